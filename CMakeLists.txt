@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+# C is for ITK's package files, which probe with the C compiler.
+project(voxlane VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Medical and microscopy image processing on CUDA, OpenCL and SIMD CPUs")
+
+include(GNUInstallDirs)
+
+# Only headers are needed to build: the drivers are loaded at first use.
+find_path(VOXLANE_CUDA_INCLUDE_DIR nvrtc.h
+          HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+find_path(VOXLANE_OPENCL_INCLUDE_DIR CL/cl.h)
+
+include(CMakeDependentOption)
+cmake_dependent_option(VOXLANE_CUDA "Build the CUDA back end" ON VOXLANE_CUDA_INCLUDE_DIR OFF)
+cmake_dependent_option(VOXLANE_OPENCL "Build the OpenCL back end" ON VOXLANE_OPENCL_INCLUDE_DIR OFF)
+option(VOXLANE_IO "Build file I/O and the command, which need ITK" ON)
+option(VOXLANE_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+message(STATUS "voxlane: CUDA ${VOXLANE_CUDA}, OpenCL ${VOXLANE_OPENCL}, files ${VOXLANE_IO}")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+# A multiply-add is fused only where the source says so, which keeps results repeatable.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(src)
+if(VOXLANE_IO)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()
+if(VOXLANE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+include(cmake/package.cmake)
