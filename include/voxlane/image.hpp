@@ -22,7 +22,7 @@ struct Node;
 class VOXLANE_API Image {
  public:
   /// Shares `voxels`, which must not change while this image or one made from it lives.
-  Image(std::shared_ptr<const void> voxels, PixelType type, const Geometry& geometry,
+  Image(const std::shared_ptr<const void>& voxels, PixelType type, const Geometry& geometry,
         int components = 1);
 
   template <class T>

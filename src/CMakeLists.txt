@@ -1,0 +1,43 @@
+find_package(hwy REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+file(GLOB sources CONFIGURE_DEPENDS
+     core/*.cpp device/*.cpp device/cpu/*.cpp graph/*.cpp exec/*.cpp ops/*.cpp ops/*/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl)
+
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernels}"
+          -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
+  DEPENDS ${kernels} ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
+  VERBATIM)
+
+# The tests link these objects directly, to reach what the shared library hides.
+add_library(voxlane_objects OBJECT ${sources} ${embedded})
+target_include_directories(voxlane_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(voxlane_objects
+  PUBLIC fmt::fmt TBB::tbb hwy::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
+target_compile_definitions(voxlane_objects PUBLIC
+  VOXLANE_CUDA=$<BOOL:${VOXLANE_CUDA}> VOXLANE_OPENCL=$<BOOL:${VOXLANE_OPENCL}>
+  # Each SIMD target is one more copy of every row function; these two add little.
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
+
+if(VOXLANE_CUDA)
+  target_sources(voxlane_objects PRIVATE
+    device/cuda/cuda_device.cpp device/cuda/driver.cpp device/cuda/nvrtc.cpp)
+  target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_CUDA_INCLUDE_DIR})
+endif()
+if(VOXLANE_OPENCL)
+  target_sources(voxlane_objects PRIVATE device/opencl/loader.cpp device/opencl/opencl_device.cpp)
+  target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_OPENCL_INCLUDE_DIR})
+endif()
+
+add_library(voxlane SHARED)
+add_library(voxlane::voxlane ALIAS voxlane)
+target_link_libraries(voxlane PRIVATE voxlane_objects)
+target_compile_features(voxlane PUBLIC cxx_std_20)
+target_include_directories(voxlane PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(voxlane PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/box.hpp"
+#include "voxlane/options.hpp"
+
+namespace voxlane {
+
+/// What border_index gives where the border rule reads no voxel.
+constexpr int64_t outside = -1;
+
+/// The voxel that stands at `index` on an axis of `extent` voxels. The kernel prelude has its twin.
+int64_t border_index(Border border, int64_t index, int64_t extent);
+
+/// The voxels that a stencil of `radius` reads to fill `box`, in an image of size `extent`.
+Box stencil_box(const Box& box, const Index& radius, Border border, const Index& extent);
+
+}  // namespace voxlane

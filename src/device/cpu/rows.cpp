@@ -1,0 +1,87 @@
+#include "device/cpu/rows.hpp"
+
+#include "core/border.hpp"
+#include "core/types.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "device/cpu/rows.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace voxlane::HWY_NAMESPACE {
+namespace {
+
+// The compiler vectorises this for each target; Highway has no conversion for half of the pairs.
+template <class From, class To>
+HWY_NOINLINE void convert(const From* HWY_RESTRICT source, To* HWY_RESTRICT destination,
+                          int64_t count) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse)
+  for (int64_t i = 0; i < count; ++i) destination[i] = static_cast<To>(source[i]);
+}
+
+void convert_any(const void* source, PixelType from, void* destination, PixelType to,
+                 int64_t count) {
+  with_type(from, [&]<class From>(From) {
+    with_type(to, [&]<class To>(To) {
+      constexpr bool has_real = std::is_floating_point_v<From> || std::is_floating_point_v<To>;
+      if constexpr (has_real) {
+        convert(static_cast<const From*>(source), static_cast<To*>(destination), count);
+      } else {
+        ensure(false, "no conversion between two integer types");
+      }
+    });
+  });
+}
+
+}  // namespace
+}  // namespace voxlane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace voxlane {
+
+HWY_EXPORT(convert_any);
+
+void convert_values(const void* source, PixelType from, void* destination, PixelType to,
+                    int64_t count) {
+  HWY_DYNAMIC_DISPATCH(convert_any)(source, from, destination, to, count);
+}
+
+template <class Real>
+void load_row(const Tile& tile, Border border, const Index& first, int64_t count, Real* row) {
+  const int64_t y = border_index(border, first[1], tile.extent[1]);
+  const int64_t z = border_index(border, first[2], tile.extent[2]);
+  if (y == outside || z == outside) {
+    std::fill_n(row, count, Real{0});
+    return;
+  }
+  // row[begin] to row[end - 1] lie inside the image.
+  const int64_t begin = std::max<int64_t>(-first[0], 0);
+  const int64_t end = std::min(count, tile.extent[0] - first[0]);
+  load_row(tile, {first[0] + begin, y, z}, end - begin, row + begin);
+
+  if (border == Border::nearest) {
+    std::fill(row, row + begin, row[begin]);
+    std::fill(row + end, row + count, row[end - 1]);
+    return;
+  }
+  const auto extend = [&](int64_t i) {
+    const int64_t x = border_index(border, first[0] + i, tile.extent[0]);
+    if (x == outside) {
+      row[i] = 0;
+    } else if (x >= first[0] + begin && x < first[0] + end) {
+      row[i] = row[x - first[0]];
+    } else {
+      load_row(tile, {x, y, z}, 1, row + i);
+    }
+  };
+  for (int64_t i = 0; i < begin; ++i) extend(i);
+  for (int64_t i = end; i < count; ++i) extend(i);
+}
+
+template void load_row(const Tile&, Border, const Index&, int64_t, float*);
+template void load_row(const Tile&, Border, const Index&, int64_t, double*);
+
+}  // namespace voxlane
+#endif

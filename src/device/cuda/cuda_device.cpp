@@ -1,0 +1,169 @@
+#include <array>
+
+#include "core/check.hpp"
+#include "device/cuda/driver.hpp"
+#include "device/cuda/nvrtc.hpp"
+#include "device/gpu_device.hpp"
+
+namespace voxlane {
+namespace cuda {
+namespace {
+
+CUdeviceptr address_of(const Buffer& buffer) {
+  return reinterpret_cast<CUdeviceptr>(buffer.memory.get()) + buffer.offset;
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  check(driver().cuDeviceGetAttribute(&value, which, device), "to describe a device");
+  return value;
+}
+
+class CudaProgram final : public Program {
+ public:
+  CudaProgram(CUcontext context, CUstream stream, const std::string& binary,
+              const std::string& name)
+      : context_(context), stream_(stream) {
+    const Current current(context_);
+    CUmodule module = nullptr;
+    check(driver().cuModuleLoadData(&module, binary.data()), "to load a kernel");
+    check(driver().cuModuleGetFunction(&function_, module, name.c_str()), "to find a kernel");
+    check(driver().cuFuncGetAttribute(&local_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
+          "to describe a kernel");
+  }
+
+  void launch(int64_t groups, std::span<const Argument> arguments) override {
+    std::vector<void*> addresses(arguments.size());
+    std::vector<void*> values(arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const auto& [buffer, value] = arguments[i];
+      if (buffer) addresses[i] = buffer->memory.get();
+      values[i] = buffer ? static_cast<void*>(&addresses[i]) : const_cast<std::byte*>(value.data());
+    }
+    const Current current(context_);
+    check(driver().cuLaunchKernel(function_, static_cast<unsigned>(groups), 1, 1, group_size, 1, 1,
+                                  0, stream_, values.data(), nullptr),
+          "to launch a kernel");
+  }
+
+  int64_t local_bytes() const override { return local_bytes_; }
+
+ private:
+  CUcontext context_;
+  CUstream stream_;
+  CUfunction function_ = nullptr;
+  int local_bytes_ = 0;
+};
+
+class CudaDevice final : public GpuDevice {
+ public:
+  CudaDevice(const DeviceInfo& info, CUdevice device, const Nvrtc& nvrtc,
+             const std::string& architecture)
+      : GpuDevice(info, {.units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                         .compiler = nvrtc.identity() + ' ' + architecture}),
+        nvrtc_(nvrtc),
+        architecture_(architecture) {
+    // The primary context is the one that CuPy and PyTorch use too.
+    check(driver().cuDevicePrimaryCtxRetain(&context_, device), "to open the device");
+    const Current current(context_);
+    check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "to create a stream");
+  }
+
+  std::shared_ptr<void> allocate(int64_t bytes) override {
+    const Current current(context_);
+    CUdeviceptr address = 0;
+    check(driver().cuMemAlloc(&address, bytes), fmt::format("to allocate {} bytes", bytes));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return {reinterpret_cast<void*>(address), [this](void* memory) { release(memory); }};
+  }
+
+  void upload(const void* source, const Buffer& destination) override {
+    const Current current(context_);
+    check(driver().cuMemcpyHtoDAsync(address_of(destination), source, destination.bytes, stream_),
+          "to upload");
+    finish();
+  }
+
+  void download(const Buffer& source, void* destination) override {
+    const Current current(context_);
+    check(driver().cuMemcpyDtoHAsync(destination, address_of(source), source.bytes, stream_),
+          "to download");
+    finish();
+  }
+
+  void finish() override {
+    const Current current(context_);
+    check(driver().cuStreamSynchronize(stream_), "while running");
+  }
+
+ private:
+  std::string compile(const std::string& source) override {
+    return nvrtc_.compile(source, architecture_).binary;
+  }
+
+  std::unique_ptr<Program> load(const std::string& binary, const std::string& name) override {
+    return std::make_unique<CudaProgram>(context_, stream_, binary, name);
+  }
+
+  void release(void* memory) noexcept {
+    try {
+      const Current current(context_);
+      finish();
+      driver().cuMemFree(reinterpret_cast<CUdeviceptr>(memory));
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // The context is lost, and its memory with it.
+    }
+  }
+
+  Nvrtc nvrtc_;
+  std::string architecture_;
+  CUcontext context_ = nullptr;
+  CUstream stream_ = nullptr;
+};
+
+Candidate describe(int ordinal, const Nvrtc& nvrtc) {
+  CUdevice device = 0;
+  std::array<char, 256> model{};
+  std::size_t memory = 0;
+  check(driver().cuDeviceGet(&device, ordinal), "to find a device");
+  check(driver().cuDeviceGetName(model.data(), model.size(), device), "to describe a device");
+  check(driver().cuDeviceTotalMem(&memory, device), "to describe a device");
+  DeviceInfo info{fmt::format("cuda:{}", ordinal), model.data(), true, true,
+                  static_cast<int64_t>(memory)};
+  try {
+    const std::string architecture =
+        nvrtc.architecture_option(10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                  attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    return {info, [=] { return std::make_unique<CudaDevice>(info, device, nvrtc, architecture); }};
+  } catch (const Error& error) {
+    info.available = false;
+    info.description += fmt::format(": {}", error.what());
+    return {info, nullptr};
+  }
+}
+
+}  // namespace
+}  // namespace cuda
+
+std::vector<Candidate> find_cuda_devices() {
+  using cuda::check;
+  using cuda::driver;
+  int version = 0;
+  check(driver().cuDriverGetVersion(&version), "to give its version");
+  if (version < 11020) {
+    fail("the NVIDIA driver is too old: it has CUDA {}.{}, and 11.2 is needed", version / 1000,
+         version % 1000 / 10);
+  }
+  int count = 0;
+  check(driver().cuInit(0), "to start");
+  check(driver().cuDeviceGetCount(&count), "to count devices");
+  if (count == 0) fail("the NVIDIA driver has no device");
+
+  const cuda::Nvrtc nvrtc(version / 1000);
+  std::vector<Candidate> found;
+  found.reserve(count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) found.push_back(cuda::describe(ordinal, nvrtc));
+  return found;
+}
+
+}  // namespace voxlane

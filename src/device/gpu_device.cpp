@@ -1,0 +1,42 @@
+#include "device/gpu_device.hpp"
+
+#include "core/check.hpp"
+#include "device/kernel_cache.hpp"
+
+namespace voxlane {
+
+Program& GpuDevice::program(const Kernel& kernel) {
+  std::unique_lock all_slots(mutex_);
+  Slot& slot = programs_[kernel.key()];
+  all_slots.unlock();
+
+  const std::scoped_lock lock(slot.mutex);
+  if (!slot.program) slot.program = build(kernel);
+  return *slot.program;
+}
+
+std::unique_ptr<Program> GpuDevice::build(const Kernel& kernel) {
+  if (kernel.uses_float64() && !traits_.has_float64) {
+    fail("{} has no float64 arithmetic, which this work needs; use device cpu", info().name);
+  }
+  const std::string source = kernel.source();
+  const std::string key = traits_.compiler + '\n' + source;
+  const KernelCache cache;
+  std::optional<std::string> binary = cache.find(key);
+  if (!binary) {
+    binary = compile(source);
+    cache.store(key, *binary);
+  }
+  auto program = load(*binary, kernel.name());
+  ensure(program->local_bytes() <= max_local_bytes, "a kernel needs too much local memory");
+  return program;
+}
+
+void check_not_forked() {
+  static const int64_t first_process = os::process_id();
+  if (os::process_id() != first_process) {
+    fail("GPU drivers do not survive a fork; start a new process, or use device cpu in this one");
+  }
+}
+
+}  // namespace voxlane

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "device/device.hpp"
+#include "device/kernel.hpp"
+
+namespace voxlane {
+
+/// One argument of a kernel: a buffer, or the bytes of a value.
+struct Argument {
+  const Buffer* buffer = nullptr;
+  std::span<const std::byte> value{};
+};
+
+/// A compiled kernel, ready on its device.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  /// Queues `groups` work-groups of group_size items.
+  virtual void launch(int64_t groups, std::span<const Argument> arguments) = 0;
+  virtual int64_t local_bytes() const = 0;
+};
+
+struct GpuTraits {
+  /// Multiprocessors.
+  int units = 1;
+  bool has_float64 = true;
+  /// All that decides a binary besides its source: device, compiler, options.
+  std::string compiler;
+};
+
+/// A device that runs kernels: what CUDA and OpenCL have in common.
+class GpuDevice : public Device {
+ public:
+  GpuDevice(DeviceInfo info, GpuTraits traits)
+      : Device(std::move(info)), traits_(std::move(traits)) {}
+
+  const GpuTraits& traits() const { return traits_; }
+
+  /// From memory, from the disk cache, or compiled now.
+  Program& program(const Kernel& kernel);
+
+ private:
+  virtual std::string compile(const std::string& source) = 0;
+  virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& name) = 0;
+
+  std::unique_ptr<Program> build(const Kernel& kernel);
+
+  /// Has its own lock, so that compiling one kernel holds up no other.
+  struct Slot {
+    std::mutex mutex;
+    std::unique_ptr<Program> program;
+  };
+
+  GpuTraits traits_;
+  std::mutex mutex_;
+  std::map<std::string, Slot> programs_;
+};
+
+/// Throws Error in a process that was forked after the first call: no GPU driver works there, and
+/// some hang. Back ends call this before they touch their driver.
+void check_not_forked();
+
+}  // namespace voxlane

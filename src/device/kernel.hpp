@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "voxlane/pixel_type.hpp"
+
+namespace voxlane {
+
+/// Work-items in every group, and the local memory that every OpenCL 1.2 device must have.
+constexpr int group_size = 256;
+constexpr int max_local_bytes = 32 << 10;
+
+/// A kernel in the portable dialect (see prelude.cl), with its structure compiled in.
+class Kernel {
+ public:
+  /// `file` is a path under src/, and `name` a kernel in it.
+  Kernel(std::string_view file, std::string_view name) : file_(file), name_(name) {}
+
+  Kernel& define(std::string_view macro, std::int64_t value);
+  Kernel& define(std::string_view macro, PixelType type);
+  Kernel& define(std::string_view macro, std::string_view code);
+
+  const std::string& name() const { return name_; }
+  bool uses_float64() const { return uses_float64_; }
+
+  /// Equal for kernels with equal source, and cheaper to make.
+  std::string key() const { return file_ + ' ' + name_ + '\n' + definitions_; }
+
+  /// The whole program. Files come from the folder in VOXLANE_KERNEL_DIR if that is set, so that
+  /// a changed kernel can be timed without a rebuild.
+  std::string source() const;
+
+ private:
+  std::string file_;
+  std::string name_;
+  std::string definitions_;
+  bool uses_float64_ = false;
+};
+
+/// The dialect's name for a pixel type: "u8", "float".
+std::string_view kernel_type(PixelType type);
+
+/// Every .cl file, by its path under src/. The build generates this function.
+const std::map<std::string_view, std::string_view>& embedded_kernels();
+
+}  // namespace voxlane

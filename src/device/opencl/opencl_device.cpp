@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <mutex>
+
+#include "core/check.hpp"
+#include "device/gpu_device.hpp"
+#include "device/opencl/loader.hpp"
+
+namespace voxlane {
+namespace opencl {
+namespace {
+
+template <class T>
+T property(cl_device_id device, cl_device_info which) {
+  T value{};
+  check(loader().clGetDeviceInfo(device, which, sizeof value, &value, nullptr),
+        "to describe a device");
+  return value;
+}
+
+/// Reads a string through `get(size, text, size_needed)`.
+template <class Getter>
+std::string read_text(const Getter& get) {
+  std::size_t size = 0;
+  check(get(0, nullptr, &size), "to give a text");
+  std::string text(size, '\0');
+  check(get(size, text.data(), nullptr), "to give a text");
+  return text.substr(0, text.find('\0'));
+}
+
+std::string text_property(cl_device_id device, cl_device_info which) {
+  return read_text([&](auto... args) { return loader().clGetDeviceInfo(device, which, args...); });
+}
+
+std::string build_options(cl_device_id device) {
+  const auto single = property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  const bool exact = (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  return exact ? "-w -cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt" : "-w -cl-std=CL1.2";
+}
+
+GpuTraits traits_of(cl_device_id device) {
+  return {
+      .units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+      .has_float64 = property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+      .compiler = fmt::format("{} {} {} {}", text_property(device, CL_DEVICE_NAME),
+                              text_property(device, CL_DEVICE_VERSION),
+                              text_property(device, CL_DRIVER_VERSION), build_options(device)),
+  };
+}
+
+cl_mem object_of(const Buffer& buffer) {
+  return static_cast<cl_mem>(buffer.memory.get());
+}
+
+class OpenClProgram final : public Program {
+ public:
+  OpenClProgram(cl_device_id device, cl_command_queue queue, cl_kernel kernel)
+      : queue_(queue), kernel_(kernel) {
+    check(loader().clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                            sizeof local_bytes_, &local_bytes_, nullptr),
+          "to describe a kernel");
+  }
+
+  void launch(int64_t groups, std::span<const Argument> arguments) override {
+    const Loader& api = loader();
+    // The arguments are state of the kernel object until it is queued.
+    const std::scoped_lock lock(mutex_);
+    cl_uint index = 0;
+    for (const auto& [buffer, value] : arguments) {
+      cl_mem object = buffer ? object_of(*buffer) : nullptr;
+      check(buffer ? api.clSetKernelArg(kernel_, index, sizeof(cl_mem), static_cast<void*>(&object))
+                   : api.clSetKernelArg(kernel_, index, value.size(), value.data()),
+            "to set a kernel's argument");
+      ++index;
+    }
+    const std::size_t local = group_size;
+    const std::size_t global = local * groups;
+    check(api.clEnqueueNDRangeKernel(queue_, kernel_, 1, nullptr, &global, &local, 0, nullptr,
+                                     nullptr),
+          "to launch a kernel");
+  }
+
+  int64_t local_bytes() const override { return static_cast<int64_t>(local_bytes_); }
+
+ private:
+  cl_command_queue queue_;
+  cl_kernel kernel_;
+  cl_ulong local_bytes_ = 0;
+  std::mutex mutex_;
+};
+
+class OpenClDevice final : public GpuDevice {
+ public:
+  OpenClDevice(const DeviceInfo& info, cl_device_id device)
+      : GpuDevice(info, traits_of(device)),
+        device_(device),
+        context_(create("to open the device", loader().clCreateContext, nullptr, 1, &device_,
+                        nullptr, nullptr)),
+        queue_(create("to create a queue", loader().clCreateCommandQueue, context_, device, 0)),
+        largest_buffer_(
+            static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))) {}
+
+  std::shared_ptr<void> allocate(int64_t bytes) override {
+    if (bytes > largest_buffer_) {
+      fail<OutOfMemory>("{} cannot allocate {} bytes: its largest buffer is {}", info().name, bytes,
+                        largest_buffer_);
+    }
+    return {create(fmt::format("to allocate {} bytes", bytes), loader().clCreateBuffer, context_,
+                   CL_MEM_READ_WRITE, bytes, nullptr),
+            loader().clReleaseMemObject};
+  }
+
+  void upload(const void* source, const Buffer& destination) override {
+    check(loader().clEnqueueWriteBuffer(queue_, object_of(destination), CL_TRUE, destination.offset,
+                                        destination.bytes, source, 0, nullptr, nullptr),
+          "to upload");
+  }
+
+  void download(const Buffer& source, void* destination) override {
+    check(loader().clEnqueueReadBuffer(queue_, object_of(source), CL_TRUE, source.offset,
+                                       source.bytes, destination, 0, nullptr, nullptr),
+          "to download");
+  }
+
+  void finish() override { check(loader().clFinish(queue_), "while running"); }
+
+ private:
+  using OwnedProgram =
+      std::unique_ptr<std::remove_pointer_t<cl_program>, decltype(Loader::clReleaseProgram)>;
+
+  /// Takes ownership of `created` and builds it.
+  OwnedProgram built(cl_program created) const {
+    OwnedProgram program(created, loader().clReleaseProgram);
+    const cl_int status = loader().clBuildProgram(created, 1, &device_,
+                                                  build_options(device_).c_str(), nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE) {
+      fail<InternalError>("a kernel is wrong:\n{}", read_text([&](auto... args) {
+                            return loader().clGetProgramBuildInfo(created, device_,
+                                                                  CL_PROGRAM_BUILD_LOG, args...);
+                          }));
+    }
+    check(status, "to compile a kernel");
+    return program;
+  }
+
+  std::string compile(const std::string& source) override {
+    const char* text = source.c_str();
+    const OwnedProgram program = built(create(
+        "to take a kernel", loader().clCreateProgramWithSource, context_, 1, &text, nullptr));
+    std::size_t size = 0;
+    check(loader().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
+                                    nullptr),
+          "to give a compiled kernel");
+    std::string binary(size, '\0');
+    char* bytes = binary.data();
+    check(loader().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof(char*),
+                                    static_cast<void*>(&bytes), nullptr),
+          "to give a compiled kernel");
+    return binary;
+  }
+
+  std::unique_ptr<Program> load(const std::string& binary, const std::string& name) override {
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    const OwnedProgram program = built(create("to load a kernel", loader().clCreateProgramWithBinary,
+                                              context_, 1, &device_, &size, &bytes, nullptr));
+    return std::make_unique<OpenClProgram>(
+        device_, queue_,
+        create("to find a kernel", loader().clCreateKernel, program.get(), name.c_str()));
+  }
+
+  cl_device_id device_;
+  cl_context context_;
+  cl_command_queue queue_;
+  int64_t largest_buffer_;
+};
+
+bool is_gpu(cl_device_id device) {
+  return (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+/// GPUs first, so that plain "opencl" names one if there is one.
+std::vector<cl_device_id> all_devices() {
+  cl_uint count = 0;
+  if (loader().clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) check(loader().clGetPlatformIDs(count, platforms.data(), nullptr), "to start");
+
+  std::vector<cl_device_id> devices;
+  for (cl_platform_id platform : platforms) {
+    // A driver without its hardware is common, and no error.
+    if (loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) {
+      continue;
+    }
+    devices.resize(devices.size() + count);
+    check(loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
+                                  devices.data() + devices.size() - count, nullptr),
+          "to list devices");
+  }
+  std::ranges::stable_partition(devices, is_gpu);
+  return devices;
+}
+
+Candidate describe(cl_device_id device, std::size_t ordinal) {
+  DeviceInfo info{fmt::format("opencl:{}", ordinal), text_property(device, CL_DEVICE_NAME), true,
+                  is_gpu(device),
+                  static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))};
+  if (property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < group_size ||
+      property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE) < max_local_bytes ||
+      property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
+    info.available = false;
+    info.description += ": kernels need a compiler, 256 work-items and 32 KiB of local memory";
+  }
+  return {info, [=] { return std::make_unique<OpenClDevice>(info, device); }};
+}
+
+}  // namespace
+}  // namespace opencl
+
+std::vector<Candidate> find_opencl_devices() {
+  std::vector<Candidate> found;
+  for (cl_device_id device : opencl::all_devices()) {
+    found.push_back(opencl::describe(device, found.size()));
+  }
+  if (found.empty()) fail("no OpenCL driver has a device");
+  return found;
+}
+
+}  // namespace voxlane

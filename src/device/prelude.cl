@@ -1,0 +1,122 @@
+// The dialect of every kernel: what CUDA C++ and OpenCL C 1.2 have in common, over these names.
+//
+// A group has GROUP_SIZE work-items in a row and at most 32 KiB of SHARED memory. Every item must
+// reach every sync_group(). A multiply and an add are fused only by fma().
+
+// How many groups a multiprocessor should hold at once; CUDA rations registers to allow it.
+#ifndef GROUPS_PER_UNIT
+#define GROUPS_PER_UNIT 4
+#endif
+
+#ifdef __CUDACC_RTC__
+
+typedef long long i64;
+typedef unsigned long long u64;
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, GROUPS_PER_UNIT)
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define LOCAL
+#define SHARED __shared__
+#define ALIGNED(bytes) __align__(bytes)
+#define local_id() ((int)threadIdx.x)
+#define launch_group_id() blockIdx.x
+#define sync_group() __syncthreads()
+#define sync_group_global() __syncthreads()
+#define atomic_increment(counter) atomicAdd(counter, 1u)
+#define float_from_bits(bits) __uint_as_float((unsigned)(bits))
+#define double_from_bits(bits) __longlong_as_double((i64)(bits))
+#define INFINITY __uint_as_float(0x7f800000u)
+
+#else
+
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+typedef long i64;
+typedef unsigned long u64;
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define FUNCTION static inline __attribute__((always_inline))
+#define GLOBAL __global
+#define LOCAL __local
+#define SHARED __local
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define local_id() ((int)get_local_id(0))
+#define launch_group_id() get_group_id(0)
+#define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
+#define sync_group_global() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define atomic_increment(counter) atomic_inc(counter)
+#define float_from_bits(bits) as_float((uint)(bits))
+#define double_from_bits(bits) as_double(bits)
+
+#endif
+
+#define UNROLL _Pragma("unroll")
+
+typedef unsigned char u8;
+typedef signed char i8;
+typedef unsigned short u16;
+typedef short i16;
+typedef unsigned int u32;
+typedef int i32;
+
+typedef struct {
+  int x, y, z;
+} Int3;
+
+// Every kernel's first parameter.
+typedef struct {
+  i64 first_group;
+  int columns, rows;
+} Grid;
+
+// This group's place among the groups that the host asked for.
+FUNCTION Int3 group_position(Grid grid) {
+  const u64 group = (u64)grid.first_group + launch_group_id();
+  const u64 line = group / (u32)grid.columns;
+  const u64 layer = line / (u32)grid.rows;
+  const Int3 position = {(int)(group - line * grid.columns), (int)(line - layer * grid.rows),
+                         (int)layer};
+  return position;
+}
+
+// Where a tile's voxels lie. The tile spans start to end of an image of size extent.
+typedef struct {
+  i64 origin, row, slice, plane;
+  Int3 start, end, extent;
+} Layout;
+
+// A tile among a kernel's parameters: `name` points at its buffer, and `name_at` is its layout.
+#define INPUT(type, name) GLOBAL const type *__restrict__ name, const Layout name##_at
+#define OUTPUT(type, name) GLOBAL type *__restrict__ name, const Layout name##_at
+
+// The place in the buffer of a voxel, given by its index in the whole image.
+FUNCTION i64 offset_of(Layout at, int x, int y, int z) {
+  return at.origin + x + y * at.row + z * at.slice;
+}
+
+#ifdef BORDER
+
+enum { border_nearest, border_reflect, border_mirror, border_wrap, border_constant };
+
+FUNCTION int modulo(int index, int period) {
+  const int rest = index % period;
+  return rest < 0 ? rest + period : rest;
+}
+
+// A voxel to read for `index`, on an axis of `extent` voxels. Where is_zero says so, its value
+// does not count.
+FUNCTION int border_index(int index, int extent) {
+  if (BORDER == border_nearest || BORDER == border_constant) return min(max(index, 0), extent - 1);
+  if (index >= 0 && index < extent) return index;
+  if (BORDER == border_wrap) return modulo(index, extent);
+  const int period = BORDER == border_reflect ? 2 * extent : max(2 * extent - 2, 1);
+  const int phase = modulo(index, period);
+  return min(phase, period - phase - (BORDER == border_reflect));
+}
+
+FUNCTION bool is_zero(int index, int extent) {
+  return BORDER == border_constant && (index < 0 || index >= extent);
+}
+
+#endif

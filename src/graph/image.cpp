@@ -1,0 +1,64 @@
+// The parts of Image that compute nothing; exec/context.cpp has the rest.
+
+#include "voxlane/image.hpp"
+
+#include "core/check.hpp"
+#include "core/grid.hpp"
+#include "graph/interleave.hpp"
+#include "graph/node.hpp"
+
+namespace voxlane {
+namespace {
+
+Image from_host(const std::shared_ptr<const void>& voxels, const Format& format) {
+  check_geometry("image", format.geometry, format.components);
+  if (!voxels) fail("image: the voxel pointer is null");
+  if (reinterpret_cast<std::uintptr_t>(voxels.get()) % size_of(format.type) != 0) {
+    fail("image: the voxel pointer is not aligned for {}", name_of(format.type));
+  }
+  const int64_t bytes = format.bytes_in(format.whole());
+  if (format.components == 1) {
+    return Node::holding(format, {&cpu_device(), std::const_pointer_cast<void>(voxels), 0, bytes});
+  }
+  const Buffer planes = cpu_device().pool().take(bytes);
+  split_components(format, voxels.get(), planes.host());
+  return Node::holding(format, planes);
+}
+
+}  // namespace
+
+Image::Image(const std::shared_ptr<const void>& voxels, PixelType type, const Geometry& geometry,
+             int components)
+    : Image(from_host(voxels, {geometry, type, components})) {}
+
+const Geometry& Image::geometry() const {
+  return node_->format.geometry;
+}
+
+PixelType Image::type() const {
+  return node_->format.type;
+}
+
+int Image::components() const {
+  return node_->format.components;
+}
+
+std::int64_t Image::byte_count() const {
+  return node_->format.bytes_in(node_->format.whole());
+}
+
+void Image::check_length(std::size_t values, const Geometry& geometry, int components) {
+  check_geometry("image", geometry, components);
+  const int64_t needed = geometry.voxel_count() * components;
+  if (std::cmp_not_equal(values, needed)) {
+    fail("image: its geometry needs {} values, and {} were given", needed, values);
+  }
+}
+
+void Image::check_type(PixelType asked) const {
+  if (asked != type()) {
+    fail("to_vector: the image is {}, not {}; cast it first", name_of(type()), name_of(asked));
+  }
+}
+
+}  // namespace voxlane

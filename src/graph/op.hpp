@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "core/box.hpp"
+#include "device/cpu/cpu.hpp"
+#include "device/gpu.hpp"
+#include "device/tile.hpp"
+
+namespace voxlane {
+
+/// How to compute any box of an image from boxes of its inputs. An Op is immutable, and a voxel's
+/// bits must not depend on the box in which it is computed.
+class Op {
+ public:
+  virtual ~Op() = default;
+
+  /// The voxels of input number `input`, an image of size `extent`, that `output` depends on.
+  virtual Box input_box(int input, const Box& output, const Index& extent) const = 0;
+
+  /// Whether run() sees whole vector tiles. Otherwise it is called once for each component.
+  virtual bool mixes_components() const { return false; }
+
+  /// Fills output.box. An input tile holds at least its input_box, and never overlaps the output.
+  virtual void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const = 0;
+  virtual void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const = 0;
+};
+
+}  // namespace voxlane
