@@ -20,8 +20,9 @@ target_link_libraries(voxlane_objects
   PUBLIC fmt::fmt TBB::tbb hwy::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
 target_compile_definitions(voxlane_objects PUBLIC
   VOXLANE_CUDA=$<BOOL:${VOXLANE_CUDA}> VOXLANE_OPENCL=$<BOOL:${VOXLANE_OPENCL}>
-  # Each SIMD target is one more copy of every row function; these two add little.
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
+  # The first two add little for another copy of every row function. The vectors of the rest have
+  # no fixed size, so they cannot stand in arrays.
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 if(VOXLANE_CUDA)
   target_sources(voxlane_objects PRIVATE

@@ -88,9 +88,11 @@ VOXLANE_API Image clamp(const Image& image, const Bounds& bounds);
 struct RescaleOptions {
   double lower = 0;
   double upper = 1;
+  std::optional<double> from_lower{};  ///< by default, the smallest finite value
+  std::optional<double> from_upper{};  ///< by default, the largest
 };
 
-/// Maps the smallest finite value to `lower` and the largest to `upper`.
+/// Maps from_lower to lower and from_upper to upper, linearly. Values beyond them are clamped.
 VOXLANE_API Image rescale(const Image& image, const RescaleOptions& options = {});
 
 /// An image or a number, on either side of an arithmetic operation or a comparison.

@@ -61,6 +61,18 @@ bool same_grid(const Geometry& a, const Geometry& b) {
   return true;
 }
 
+Geometry permute_axes(const Geometry& geometry, const std::array<int, 3>& order) {
+  Geometry permuted = geometry;
+  for (int axis = 0; axis < 3; ++axis) {
+    permuted.size[axis] = geometry.size[order[axis]];
+    permuted.spacing[axis] = geometry.spacing[order[axis]];
+    for (int row = 0; row < 3; ++row) {
+      permuted.direction[3 * row + axis] = geometry.direction[3 * row + order[axis]];
+    }
+  }
+  return permuted;
+}
+
 std::string describe(const Geometry& geometry) {
   return fmt::format("size {}, spacing {:g}, origin {:g}, direction {:g}",
                      fmt::join(geometry.size, "x"), fmt::join(geometry.spacing, ","),

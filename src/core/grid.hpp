@@ -18,6 +18,9 @@ void check_geometry(std::string_view who, const Geometry& geometry, int componen
 /// Whether two images' voxels lie in the same places, but for the rounding of file headers.
 bool same_grid(const Geometry& a, const Geometry& b);
 
+/// The same voxels in the same places, with axis i of the result being axis order[i] of this.
+Geometry permute_axes(const Geometry& geometry, const std::array<int, 3>& order);
+
 std::string describe(const Geometry& geometry);
 
 }  // namespace voxlane

@@ -26,6 +26,14 @@ decltype(auto) with_type(PixelType type, Body&& body) {
   fail("{} is not a pixel type", static_cast<int>(type));
 }
 
+/// As with_type, where the type is float32 or float64.
+template <class Body>
+decltype(auto) with_real(PixelType type, Body&& body) {
+  if (type == PixelType::float32) return body(float{});
+  ensure(type == PixelType::float64, "an integer type where a real one belongs");
+  return body(double{});
+}
+
 constexpr bool is_integer(PixelType type) {
   return type != PixelType::float32 && type != PixelType::float64;
 }

@@ -1,0 +1,44 @@
+#pragma once
+
+// Checks that many operations share. `op` and `key` name the argument in the message.
+
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cmath>
+#include <span>
+#include <string_view>
+
+#include "core/check.hpp"
+#include "voxlane/geometry.hpp"
+#include "voxlane/options.hpp"
+
+namespace voxlane {
+
+constexpr std::array<std::string_view, 3> axis_names{"x", "y", "z"};
+
+/// A value for x, y and z, each from 0 to `most`. A 2D image gets 0 for z unless three are given.
+template <class T>
+std::array<T, 3> per_axis(std::string_view op, std::string_view key, const PerAxis<T>& given,
+                          const Geometry& geometry, std::type_identity_t<T> most) {
+  const auto text = [&] {
+    return fmt::format("{}", fmt::join(std::span(given.values).first(given.count), ","));
+  };
+  if (given.count == 2 && geometry.dimension() == 3) {
+    fail("{}: {}={} is two values, and a 3D image takes one or three{}", op, key, text(),
+         std::is_floating_point_v<T> ? " (write decimals with a point)" : "");
+  }
+  std::array<T, 3> values = given.values;
+  if (geometry.dimension() == 2 && given.count < 3) values[2] = 0;
+  for (const T value : values) {
+    if (value < 0) fail("{}: {} cannot be negative: {}", op, key, text());
+    if (!(value <= most)) fail("{}: {} must be at most {}, not {}", op, key, most, text());
+  }
+  return values;
+}
+
+inline void check_finite(std::string_view op, std::string_view key, double value) {
+  if (!std::isfinite(value)) fail("{}: {} must be finite, not {}", op, key, value);
+}
+
+}  // namespace voxlane

@@ -1,0 +1,63 @@
+// Gradient, its magnitude, and Laplacian. An item makes DEPTH voxels along z, which it holds in
+// registers; the neighbours along x and y come through the cache.
+//
+// Given: In, Real, BORDER, KIND, DIMENSION, COMPONENTS, ROTATES, TILE_X, DEPTH.
+
+enum { kind_gradient, kind_magnitude, kind_laplacian };
+
+typedef struct {
+  Real scale[3], rotation[9];
+} Factors;
+
+FUNCTION Real voxel_at(GLOBAL const In* in, Layout at, int x, int y, int z) {
+  const Real value = in[offset_of(at, border_index(x, at.extent.x), border_index(y, at.extent.y),
+                                  border_index(z, at.extent.z))];
+  return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) || is_zero(z, at.extent.z) ? 0 : value;
+}
+
+FUNCTION Real difference(Real before, Real centre, Real after) {
+  return KIND == kind_laplacian ? (after - centre) + (before - centre) : after - before;
+}
+
+KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const Factors factors) {
+  const Int3 group = group_position(grid);
+  const int x = out_at.start.x + group.x * TILE_X + local_id() % TILE_X;
+  const int y = out_at.start.y + group.y * (GROUP_SIZE / TILE_X) + local_id() / TILE_X;
+  const int z0 = out_at.start.z + group.z * DEPTH;
+  if (x >= out_at.end.x || y >= out_at.end.y) return;
+
+  // Slices past the end repeat the last one: with no branch between them, the loads overlap.
+  Real column[DEPTH + 2];
+  UNROLL
+  for (int i = 0; i < DEPTH + 2; ++i) {
+    column[i] = voxel_at(in, in_at, x, y, DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0);
+  }
+  Real slopes[DEPTH][3];
+  UNROLL
+  for (int i = 0; i < DEPTH; ++i) {
+    const int z = min(z0 + i, out_at.end.z - 1);
+    const Real centre = column[i + 1];
+    slopes[i][0] = factors.scale[0] * difference(voxel_at(in, in_at, x - 1, y, z), centre,
+                                                 voxel_at(in, in_at, x + 1, y, z));
+    slopes[i][1] = factors.scale[1] * difference(voxel_at(in, in_at, x, y - 1, z), centre,
+                                                 voxel_at(in, in_at, x, y + 1, z));
+    slopes[i][2] =
+        DIMENSION == 3 ? factors.scale[2] * difference(column[i], centre, column[i + 2]) : 0;
+  }
+
+  UNROLL
+  for (int i = 0; i < DEPTH; ++i) {
+    if (z0 + i >= out_at.end.z) continue;
+    const Real* d = slopes[i];
+    GLOBAL Real* voxel = out + offset_of(out_at, x, y, z0 + i);
+    if (KIND == kind_laplacian) *voxel = d[0] + d[1] + d[2];
+    if (KIND == kind_magnitude) *voxel = sqrt(fma(d[2], d[2], fma(d[1], d[1], d[0] * d[0])));
+    UNROLL
+    for (int c = 0; c < COMPONENTS; ++c) {
+      const Real turned =
+          fma(factors.rotation[3 * c + 2], d[2],
+              fma(factors.rotation[3 * c + 1], d[1], factors.rotation[3 * c] * d[0]));
+      if (KIND == kind_gradient) voxel[c * out_at.plane] = ROTATES ? turned : d[c];
+    }
+  }
+}

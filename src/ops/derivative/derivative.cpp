@@ -1,0 +1,100 @@
+#include "ops/derivative/derivative.hpp"
+
+#include "core/border.hpp"
+#include "core/types.hpp"
+#include "graph/node.hpp"
+#include "ops/text/table.hpp"
+#include "voxlane/ops.hpp"
+
+namespace voxlane {
+
+Box Derivative::input_box(int /*input*/, const Box& output, const Index& extent) const {
+  return stencil_box(output, {1, 1, dimension - 2}, border, extent);
+}
+
+void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
+  const Index block{64, group_size / 64, dimension == 3 ? 8 : 1};
+  with_real(output.type, [&]<class Real>(Real) {
+    std::vector<Real> factors(scale.begin(), scale.end());
+    factors.insert(factors.end(), rotation.begin(), rotation.end());
+    gpu.launch(Kernel("ops/derivative/derivative.cl", "derivative")
+                   .define("In", inputs[0].type)
+                   .define("Real", output.type)
+                   .define("BORDER", static_cast<int>(border))
+                   .define("KIND", static_cast<int>(kind))
+                   .define("DIMENSION", dimension)
+                   .define("COMPONENTS", output.components)
+                   .define("ROTATES", rotates ? 1 : 0)
+                   .define("TILE_X", block[0])
+                   .define("DEPTH", block[2]),
+               {output.box.block_counts(block)}, inputs[0], output, factors);
+  });
+}
+
+namespace {
+
+std::unique_ptr<Derivative> make_op(Derivative::Kind kind, const Geometry& geometry, Border border) {
+  auto op = std::make_unique<Derivative>();
+  op->kind = kind;
+  op->border = border;
+  op->dimension = geometry.dimension();
+  for (int axis = 0; axis < 3; ++axis) {
+    const double h = geometry.spacing[axis];
+    op->scale[axis] = kind == Derivative::Kind::laplacian ? 1 / (h * h) : 0.5 / h;
+  }
+  return op;
+}
+
+}  // namespace
+
+Image gradient(const Image& image, const GradientOptions& options) {
+  if (image.components() != 1) {
+    fail("gradient: the image has {} components; choose one with `component`", image.components());
+  }
+  const Geometry& geometry = image.geometry();
+  auto op = make_op(Derivative::Kind::gradient, geometry, options.border);
+  op->rotation = geometry.direction;
+  op->rotates = options.use_direction && geometry.direction != Geometry{}.direction;
+  // A slice that is not axial has a gradient along S.
+  const bool leaves_plane = op->rotates && (op->rotation[6] != 0 || op->rotation[7] != 0);
+  const Format format{geometry, filter_real(image.type()), leaves_plane ? 3 : geometry.dimension()};
+  return Node::computing("gradient", format, std::move(op), {image});
+}
+
+Image gradient_magnitude(const Image& image, const GradientMagnitudeOptions& options) {
+  return Node::computing("gradient_magnitude", Format::like(image, filter_real(image.type())),
+                         make_op(Derivative::Kind::magnitude, image.geometry(), options.border),
+                         {image});
+}
+
+Image laplacian(const Image& image, const LaplacianOptions& options) {
+  return Node::computing("laplacian", Format::like(image, filter_real(image.type())),
+                         make_op(Derivative::Kind::laplacian, image.geometry(), options.border),
+                         {image});
+}
+
+namespace {
+
+const TableEntry gradient_entry{
+    {"gradient", "Central differences per mm, as a vector image",
+     "As ITK's GradientImageFilter. A 3D image gives three components and a 2D one two, unless it "
+     "is a slice that is not axial: along L, P and S that has three."},
+    gradient,
+    {{"use_direction", &GradientOptions::use_direction, "",
+      "components along L, P and S, not along the image's axes"},
+     border_key<GradientOptions>()}};
+
+const TableEntry magnitude_entry{
+    {"gradient_magnitude", "The length of the gradient, per mm",
+     "As ITK's GradientMagnitudeImageFilter: central differences, so the default border halves the "
+     "slope at an edge."},
+    gradient_magnitude,
+    {border_key<GradientMagnitudeOptions>()}};
+
+const TableEntry laplacian_entry{
+    {"laplacian", "The sum of second differences, per mm²", "As ITK's LaplacianImageFilter."},
+    laplacian,
+    {border_key<LaplacianOptions>()}};
+
+}  // namespace
+}  // namespace voxlane

@@ -1,0 +1,120 @@
+#include "ops/gather/gather.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/border.hpp"
+#include "core/types.hpp"
+#include "graph/node.hpp"
+
+namespace voxlane {
+namespace {
+
+/// Neighbouring voxels of an output row that are neighbours in the input too, or all filled.
+struct Run {
+  int64_t source;
+  int64_t length;
+};
+
+std::vector<Run> runs_of(std::span<const int64_t> offsets) {
+  std::vector<Run> runs;
+  for (const int64_t offset : offsets) {
+    const auto next = [](const Run& run) {
+      return run.source == outside ? outside : run.source + run.length;
+    };
+    if (runs.empty() || offset != next(runs.back())) runs.push_back({offset, 0});
+    ++runs.back().length;
+  }
+  return runs;
+}
+
+class Gather final : public Op {
+ public:
+  explicit Gather(Selection selection) : selection_(std::move(selection)) {}
+
+  Box input_box(int /*input*/, const Box& output, const Index& extent) const override {
+    Box needed;
+    for (int axis = 0; axis < 3; ++axis) {
+      const AxisSource& source = selection_.sources[axis];
+      int64_t first = extent[source.axis] - 1;
+      int64_t last = 0;
+      for (int64_t i = output.start[axis]; i < output.end(axis); ++i) {
+        const int64_t index = source.index(i);
+        if (index == outside) continue;
+        first = std::min(first, index);
+        last = std::max(last, index);
+      }
+      needed.start[source.axis] = first;
+      needed.size[source.axis] = std::max<int64_t>(last - first + 1, 1);
+    }
+    return needed;
+  }
+
+  bool mixes_components() const override { return selection_.component.has_value(); }
+
+  void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override {
+    const Tile input = inputs[0].plane(selection_.component.value_or(0));
+    const std::vector<int64_t> table = offsets(input, output.box);
+    const Box& box = output.box;
+    const std::vector<Run> runs = runs_of(std::span(table).first(box.size[0]));
+    const Index block = row_blocks(box);
+    with_type(output.type, [&]<class T>(T) {
+      const auto* voxels = reinterpret_cast<const T*>(input.buffer.host());
+      const auto fill = static_cast<T>(selection_.fill);
+      cpu.for_each_block(box, {box.size[0], block[1], block[2]}, [&](const Box& part) {
+        for (int64_t z = part.start[2]; z < part.end(2); ++z) {
+          for (int64_t y = part.start[1]; y < part.end(1); ++y) {
+            const int64_t from_y = table[box.size[0] + y - box.start[1]];
+            const int64_t from_z = table[box.size[0] + box.size[1] + z - box.start[2]];
+            auto* out = reinterpret_cast<T*>(output.host_at({box.start[0], y, z}));
+            for (const auto& [from_x, length] : runs) {
+              out = (from_x | from_y | from_z) < 0
+                        ? std::fill_n(out, length, fill)
+                        : std::copy_n(voxels + from_x + from_y + from_z, length, out);
+            }
+          }
+        }
+      });
+    });
+  }
+
+  void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override {
+    constexpr int64_t tile_x = 64;
+    constexpr int64_t rows = 8;
+    const Tile input = inputs[0].plane(selection_.component.value_or(0));
+    with_type(output.type, [&]<class T>(T) {
+      gpu.launch(Kernel("ops/gather/gather.cl", "gather")
+                     .define("Bits", fmt::format("u{}", 8 * sizeof(T)))
+                     .define("TILE_X", tile_x)
+                     .define("ROWS", rows),
+                 {output.box.block_counts({tile_x, group_size / tile_x * rows, 1})}, input, output,
+                 gpu.table(offsets(input, output.box)), static_cast<T>(selection_.fill));
+    });
+  }
+
+ private:
+  /// For each x, then each y, then each z of `box`: its term of a voxel's offset in `input`.
+  std::vector<int64_t> offsets(const Tile& input, const Box& box) const {
+    const Index strides{1, input.row_stride(), input.slice_stride()};
+    std::vector<int64_t> table;
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto& [from, index_at] = selection_.sources[axis];
+      for (int64_t i = box.start[axis]; i < box.end(axis); ++i) {
+        const int64_t index = index_at(i);
+        table.push_back(index == outside ? outside : (index - input.box.start[from]) * strides[from]);
+      }
+    }
+    return table;
+  }
+
+  Selection selection_;
+};
+
+}  // namespace
+
+Image gather(std::string_view name, const Image& image, const Selection& selection) {
+  const Format format{selection.geometry, image.type(), selection.component ? 1 : image.components()};
+  return Node::computing(name, format, std::make_unique<Gather>(selection), {image});
+}
+
+}  // namespace voxlane

@@ -1,0 +1,27 @@
+#include "ops/arguments.hpp"
+#include "ops/separable/separable.hpp"
+#include "ops/text/table.hpp"
+#include "voxlane/ops.hpp"
+
+namespace voxlane {
+
+Image mean(const Image& image, const MeanOptions& options) {
+  const auto radius = per_axis("mean", "radius", options.radius, image.geometry(), max_filter_radius);
+  std::array<Taps, 3> taps;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int width = 2 * radius[axis] + 1;
+    taps[axis].assign(width, 1.0 / width);
+  }
+  return separable_filter("mean", image, taps, options.border);
+}
+
+namespace {
+
+const TableEntry entry{{"mean", "Average over a box",
+                        "As ITK's MeanImageFilter, but an integer image is not truncated."},
+                       mean,
+                       {{"radius", &MeanOptions::radius, "voxels", "the box is 2 radius + 1 wide"},
+                        border_key<MeanOptions>()}};
+
+}  // namespace
+}  // namespace voxlane

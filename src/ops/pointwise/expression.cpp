@@ -1,0 +1,65 @@
+#include "ops/pointwise/expression.hpp"
+
+#include "core/grid.hpp"
+#include "core/types.hpp"
+#include "graph/node.hpp"
+#include "ops/pointwise/pointwise.hpp"
+
+namespace voxlane {
+
+int Expression::add_term(const Term& term) {
+  terms_.push_back(term);
+  return static_cast<int>(terms_.size()) - 1;
+}
+
+int Expression::add_input(const Image& image) {
+  inputs_.push_back(image);
+  return static_cast<int>(inputs_.size()) - 1;
+}
+
+int Expression::voxel(const Image& image) {
+  return add_term({Opcode::voxel, image.type(), add_input(image)});
+}
+
+int Expression::uniform(const Image& values, int index) {
+  return add_term({Opcode::uniform, values.type(), add_input(values), index});
+}
+
+int Expression::constant(double value, PixelType type) {
+  return add_term({.opcode = Opcode::constant, .type = type, .value = value});
+}
+
+int Expression::convert(int term, PixelType type) {
+  return add_term({Opcode::convert, type, term});
+}
+
+int Expression::apply(Opcode opcode, int a, int b) {
+  ensure(terms_[a].type == terms_[b].type, "the terms' types differ");
+  return add_term({opcode, terms_[a].type, a, b});
+}
+
+Image Expression::image(std::string_view name) const {
+  const Image& first = inputs_[std::ranges::find(terms_, Opcode::voxel, &Term::opcode)->a];
+  Format format = Format::like(first, terms_.back().type);
+  for (const Term& term : terms_) {
+    if (term.opcode != Opcode::voxel) continue;
+    const Image& other = inputs_[term.a];
+    if (!same_grid(first.geometry(), other.geometry())) {
+      fail("{}: the images lie on different grids: {}; and {}", name, describe(first.geometry()),
+           describe(other.geometry()));
+    }
+    if (format.components > 1 && other.components() > 1 && format.components != other.components()) {
+      fail("{}: the images have {} and {} components", name, format.components, other.components());
+    }
+    format.components = std::max(format.components, other.components());
+  }
+  return Node::computing(name, format, std::make_unique<Pointwise>(terms_), inputs_);
+}
+
+Box Pointwise::input_box(int input, const Box& output, const Index& extent) const {
+  const bool is_uniform = std::ranges::any_of(
+      terms_, [&](const Term& term) { return term.opcode == Opcode::uniform && term.a == input; });
+  return is_uniform ? Box::whole(extent) : output;
+}
+
+}  // namespace voxlane

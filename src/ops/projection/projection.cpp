@@ -1,0 +1,132 @@
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "core/types.hpp"
+#include "device/cpu/rows.hpp"
+#include "graph/node.hpp"
+#include "ops/text/table.hpp"
+#include "voxlane/ops.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/projection/projection.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace voxlane::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Raises each of `best` to its match in `values`. NaN loses to any number.
+template <class Real>
+void keep_larger(Real* best, const Real* values, int64_t count) {
+  const hn::ScalableTag<Real> d;
+  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto old = hn::LoadU(d, best + i);
+    const auto value = hn::LoadU(d, values + i);
+    const auto replace = hn::Or(hn::Gt(value, old), hn::Not(hn::Eq(old, old)));
+    hn::StoreU(hn::IfThenElse(replace, value, old), d, best + i);
+  }
+}
+
+template <class Real>
+Real largest_of_row(const Tile& input, int64_t y, int64_t z, Real* row) {
+  const int64_t width = input.extent[0];
+  const int64_t padded = round_up(width, row_padding);
+  load_row(input, {0, y, z}, width, row);
+  std::fill(row + width, row + padded, row[0]);
+  for (int64_t x = row_padding; x < padded; x += row_padding) keep_larger(row, row + x, row_padding);
+  // Lanes past `half` compare voxels of this row too, which does no harm.
+  for (int64_t half = row_padding / 2; half > 0; half /= 2) keep_larger(row, row + half, half);
+  return row[0];
+}
+
+template <class Real>
+void project(int axis, const Tile& input, const Tile& output, const Box& block) {
+  const int64_t width = block.size[0];
+  const Scratch<Real> best(round_up(width, row_padding));
+  const Scratch<Real> row(round_up(axis == 0 ? input.extent[0] : width, row_padding));
+  const int64_t u0 = block.start[0];
+  for (int64_t v = block.start[1]; v < block.end(1); ++v) {
+    if (axis == 0) {
+      for (int64_t u = 0; u < width; ++u) best.data()[u] = largest_of_row(input, u0 + u, v, row.data());
+    } else {
+      std::fill_n(best.data(), width, std::numeric_limits<Real>::quiet_NaN());
+      for (int64_t i = 0; i < input.extent[axis]; ++i) {
+        load_row(input, axis == 1 ? Index{u0, i, v} : Index{u0, v, i}, width, row.data());
+        keep_larger(best.data(), row.data(), width);
+      }
+    }
+    store_row(best.data(), width, output, {u0, v, 0});
+  }
+}
+
+void project_block(int axis, const Tile& input, const Tile& output, const Box& block) {
+  if (exact_real(input.type) == PixelType::float32) return project<float>(axis, input, output, block);
+  project<double>(axis, input, output, block);
+}
+
+}  // namespace
+}  // namespace voxlane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace voxlane {
+namespace {
+
+HWY_EXPORT(project_block);
+
+class MaxProjection final : public Op {
+ public:
+  explicit MaxProjection(int axis) : axis_(axis) {}
+
+  Box input_box(int /*input*/, const Box& output, const Index& extent) const override {
+    Box needed = Box::whole(extent);
+    for (int axis = 0, kept = 0; axis < 3; ++axis) {
+      if (axis == axis_) continue;
+      needed.start[axis] = output.start[kept];
+      needed.size[axis] = output.size[kept++];
+    }
+    return needed;
+  }
+
+  void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override {
+    cpu.for_each_block(output.box, {2048, 4, 1}, [&](const Box& block) {
+      HWY_DYNAMIC_DISPATCH(project_block)(axis_, inputs[0], output, block);
+    });
+  }
+
+  void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override {
+    const int64_t team = axis_ == 0 ? 16 : 4;
+    const int64_t lines = group_size / team;
+    gpu.launch(Kernel("ops/projection/projection.cl", "projection")
+                   .define("Value", output.type)
+                   .define("AXIS", axis_)
+                   .define("TEAM", team),
+               {output.box.block_counts({lines, 1, 1}), 8 * lines * inputs[0].extent[axis_]},
+               inputs[0], output);
+  }
+
+ private:
+  int axis_;
+};
+
+const TableEntry entry{
+    {"max_projection", "The largest value along an axis, as a 2D image",
+     "It lies on the grid of `slice index=0` and keeps the type. NaN is passed over. Follow it with "
+     "`picture` for a PNG."},
+    max_projection,
+    {{"axis", &MaxProjectionOptions::axis, "", "the axis to look along"}}};
+
+}  // namespace
+
+Image max_projection(const Image& image, const MaxProjectionOptions& options) {
+  const Format format = Node::of(slice(image, {options.axis, 0})).format;
+  return Node::computing("max_projection", format,
+                         std::make_unique<MaxProjection>(static_cast<int>(options.axis)), {image});
+}
+
+}  // namespace voxlane
+#endif

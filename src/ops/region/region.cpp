@@ -1,0 +1,126 @@
+// crop, pad, slice and component.
+
+#include <cmath>
+
+#include "core/border.hpp"
+#include "core/grid.hpp"
+#include "core/types.hpp"
+#include "ops/arguments.hpp"
+#include "ops/gather/gather.hpp"
+#include "ops/text/table.hpp"
+#include "voxlane/ops.hpp"
+
+namespace voxlane {
+namespace {
+
+/// The voxels of a box, which may reach beyond the image.
+Selection select_box(const Geometry& geometry, const Box& box, Border border) {
+  Selection selection{geometry};
+  selection.geometry.size = box.size;
+  selection.geometry.origin = geometry.point_at(box.start);
+  for (int axis = 0; axis < 3; ++axis) {
+    selection.sources[axis].index = [=, start = box.start[axis], extent = geometry.size[axis]](
+                                        int64_t i) { return border_index(border, start + i, extent); };
+  }
+  return selection;
+}
+
+}  // namespace
+
+Image crop(const Image& image, const CropOptions& options) {
+  const Geometry& geometry = image.geometry();
+  Box box{per_axis("crop", "start", options.start, geometry, max_axis_size)};
+  for (int axis = 0; axis < 3; ++axis) {
+    box.size[axis] = std::max<int64_t>(geometry.size[axis] - box.start[axis], 1);
+  }
+  if (options.size) {
+    box.size = per_axis("crop", "size", *options.size, geometry, max_axis_size);
+    if (geometry.dimension() == 2 && options.size->count < 3) box.size[2] = 1;
+  }
+  if (std::ranges::count(box.size, 0) > 0 || !Box::whole(geometry.size).contains(box)) {
+    fail("crop: start={} size={} is not a part of the image, which is {}", fmt::join(box.start, ","),
+         fmt::join(box.size, ","), fmt::join(geometry.size, "x"));
+  }
+  return gather("crop", image, select_box(geometry, box, Border::nearest));
+}
+
+Image pad(const Image& image, const PadOptions& options) {
+  const Geometry& geometry = image.geometry();
+  const Index before = per_axis("pad", "before", options.before, geometry, max_axis_size);
+  const Index after = per_axis("pad", "after", options.after, geometry, max_axis_size);
+  Box box;
+  for (int axis = 0; axis < 3; ++axis) {
+    box.start[axis] = -before[axis];
+    box.size[axis] = before[axis] + geometry.size[axis] + after[axis];
+  }
+  if (options.value && options.border != Border::nearest && options.border != Border::constant) {
+    fail("pad: a value goes with border=constant");
+  }
+  const double fill = options.value.value_or(0);
+  const auto [lowest, highest] = limits_of(image.type());
+  const bool in_range = fill >= lowest && fill <= highest;
+  if (is_integer(image.type()) ? !in_range || fill != std::floor(fill)
+                               : !in_range && std::isfinite(fill)) {
+    fail("pad: {} cannot hold value={}; cast first", name_of(image.type()), fill);
+  }
+  Selection selection = select_box(geometry, box, options.value ? Border::constant : options.border);
+  selection.fill = fill;
+  return gather("pad", image, selection);
+}
+
+Image slice(const Image& image, const SliceOptions& options) {
+  const Geometry& geometry = image.geometry();
+  const int normal = static_cast<int>(options.axis);
+  const int64_t extent = geometry.size.at(normal);
+  const int64_t index = options.index.value_or(extent / 2);
+  if (index < 0 || index >= extent) {
+    fail("slice: index={} is not from 0 to {}, along {}", index, extent - 1, axis_names[normal]);
+  }
+  Box box = Box::whole(geometry.size);
+  box.start[normal] = index;
+  box.size[normal] = 1;
+  const Selection thin = select_box(geometry, box, Border::nearest);
+  const std::array order{normal == 0 ? 1 : 0, normal == 2 ? 1 : 2, normal};
+  return gather("slice", image,
+                {permute_axes(thin.geometry, order),
+                 {thin.sources[order[0]], thin.sources[order[1]], thin.sources[order[2]]}});
+}
+
+Image component(const Image& image, const ComponentOptions& options) {
+  if (options.index < 0 || options.index >= image.components()) {
+    fail("component: index={} is not from 0 to {}", options.index, image.components() - 1);
+  }
+  return gather("component", image, {.geometry = image.geometry(), .component = options.index});
+}
+
+namespace {
+
+const TableEntry crop_entry{
+    {"crop", "Keep a box of the image",
+     "The origin moves with the box. Earlier steps are computed only where the box needs them."},
+    crop,
+    {{"start", &CropOptions::start, "voxels", "the first voxel kept, counted from 0"},
+     {"size", &CropOptions::size, "voxels", "by default all that follows the start"}}};
+
+const TableEntry pad_entry{
+    {"pad", "Add voxels around the image", "The origin moves, so that no voxel does."},
+    pad,
+    {{"before", &PadOptions::before, "voxels", "added below index 0"},
+     {"after", &PadOptions::after, "voxels", "added after the last index"},
+     border_key<PadOptions>(),
+     {"value", &PadOptions::value, "", "fills the new voxels; implies border=constant"}}};
+
+const TableEntry slice_entry{
+    {"slice", "One slice, as a 2D image",
+     "Its x and y are the two other axes, in their order, and it keeps its place in the patient. "
+     "Follow it with `picture` for a PNG."},
+    slice,
+    {{"axis", &SliceOptions::axis, "", "the axis that is cut"},
+     {"index", &SliceOptions::index, "voxels", "counted from 0; by default the middle"}}};
+
+const TableEntry component_entry{{"component", "One component of a vector or colour image"},
+                                 component,
+                                 {{"index", &ComponentOptions::index, "", "counted from 0"}}};
+
+}  // namespace
+}  // namespace voxlane

@@ -1,0 +1,107 @@
+// A filter of any radius along one axis.
+//
+// A group makes SPAN voxels of each of LINES lines, an item RUN neighbouring voxels of one line.
+// The taps are taken SEGMENT at a time, with the voxels under them staged in local memory. Lines
+// along x are transposed on the way in and out, so that global memory is always read along x.
+//
+// Given: In, Real, BORDER, AXIS, LINES, RUN, SEGMENT.
+
+#define SPAN (GROUP_SIZE / LINES * RUN)
+#define PITCH (LINES + 1)
+
+#if AXIS == 0
+#define ALONG x
+#define ACROSS y
+#elif AXIS == 1
+#define ALONG y
+#define ACROSS x
+#else
+#define ALONG z
+#define ACROSS x
+#endif
+
+// An item's share of a global access of `length` voxels a line: access i is at these places.
+#define SHARE(length) ((length) * LINES / GROUP_SIZE)
+#if AXIS == 0
+#define SHARE_ALONG(i, length) (item % LINES + (i) % ((length) / LINES) * LINES)
+#define SHARE_ACROSS(i, length) (item / LINES + (i) / ((length) / LINES) * (GROUP_SIZE / LINES))
+#else
+#define SHARE_ALONG(i, length) (item / LINES + (i) * (GROUP_SIZE / LINES))
+#define SHARE_ACROSS(i, length) (item % LINES)
+#endif
+
+// `count` is a constant at each call, so that the window stays in registers.
+FUNCTION void add_taps(Real* sums, LOCAL const Real* line, LOCAL const Real* weights, int count) {
+  Real window[RUN + 15];
+  UNROLL
+  for (int i = 0; i < RUN + 15; ++i) window[i] = i < RUN + count - 1 ? line[i * PITCH] : 0;
+  UNROLL
+  for (int k = 0; k < 16; ++k) {
+    UNROLL
+    for (int i = 0; i < RUN; ++i) {
+      if (k < count) sums[i] = fma(weights[k], window[i + k], sums[i]);
+    }
+  }
+}
+
+KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
+                      GLOBAL const Real* __restrict__ weights, const int radius) {
+  SHARED Real staged[(SPAN + SEGMENT) * PITCH];
+  SHARED ALIGNED(16) Real staged_weights[SEGMENT];
+
+  const int item = local_id();
+  const Int3 group = group_position(grid);
+  Int3 corner = {out_at.start.x + group.x, out_at.start.y + group.y, out_at.start.z + group.z};
+  corner.ALONG = out_at.start.ALONG + group.ALONG * SPAN;
+  corner.ACROSS = out_at.start.ACROSS + group.ACROSS * LINES;
+  const int own = item / LINES * RUN * PITCH + item % LINES;
+
+  Real sums[RUN] = {0};
+  for (int first = 0; first <= 2 * radius; first += SEGMENT) {
+    const int taps = min(SEGMENT, 2 * radius + 1 - first);
+    // A group may overhang the output, where the input has nothing for it.
+    const int length = min(SPAN, out_at.end.ALONG - corner.ALONG) + taps - 1;
+
+    Real fetched[SHARE(SPAN + SEGMENT)];
+    UNROLL
+    for (int i = 0; i < SHARE(SPAN + SEGMENT); ++i) {
+      const int step = SHARE_ALONG(i, SPAN + SEGMENT);
+      const int along = corner.ALONG - radius + first + step;
+      Int3 voxel = corner;
+      voxel.ALONG = border_index(along, in_at.extent.ALONG);
+      voxel.ACROSS = min(corner.ACROSS + SHARE_ACROSS(i, SPAN + SEGMENT), out_at.end.ACROSS - 1);
+      const bool wanted = step < length && !is_zero(along, in_at.extent.ALONG);
+      fetched[i] = wanted ? (Real)in[offset_of(in_at, voxel.x, voxel.y, voxel.z)] : 0;
+    }
+    UNROLL
+    for (int i = 0; i < SHARE(SPAN + SEGMENT); ++i) {
+      staged[SHARE_ALONG(i, SPAN + SEGMENT) * PITCH + SHARE_ACROSS(i, SPAN + SEGMENT)] = fetched[i];
+    }
+    if (item < taps) staged_weights[item] = weights[first + item];
+    sync_group();
+
+    int k = 0;
+    for (; k + 16 <= taps; k += 16) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 16);
+    for (; k + 4 <= taps; k += 4) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 4);
+    for (; k < taps; ++k) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 1);
+    sync_group();
+  }
+
+#if AXIS == 0
+  UNROLL
+  for (int i = 0; i < RUN; ++i) staged[own + i * PITCH] = sums[i];
+  sync_group();
+#endif
+  UNROLL
+  for (int i = 0; i < RUN; ++i) {
+    const int step = AXIS == 0 ? SHARE_ALONG(i, SPAN) : item / LINES * RUN + i;
+    const int line = SHARE_ACROSS(i, SPAN);
+    Int3 voxel = corner;
+    voxel.ALONG += step;
+    voxel.ACROSS += line;
+    if (voxel.ALONG < out_at.end.ALONG && voxel.ACROSS < out_at.end.ACROSS) {
+      out[offset_of(out_at, voxel.x, voxel.y, voxel.z)] =
+          AXIS == 0 ? staged[step * PITCH + line] : sums[i];
+    }
+  }
+}

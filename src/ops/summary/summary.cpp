@@ -1,0 +1,66 @@
+#include "ops/summary/summary.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/types.hpp"
+#include "graph/node.hpp"
+#include "voxlane/measure.hpp"
+
+namespace voxlane {
+namespace {
+
+Kernel kernel_for(std::string_view name, const Tile& input, const Tile& output) {
+  return Kernel("ops/summary/summary.cl", name)
+      .define("In", input.type)
+      .define("Real", output.type)
+      .define("MOMENTS", output.extent[0] == tally_width ? 1 : 0);
+}
+
+Image tally(const Image& image, int width, PixelType real) {
+  const Portions portions(image.geometry().size, 1 << 16);
+  const Image each = Node::computing("summary", {{portions.result_size(width)}, real},
+                                     std::make_unique<TallyPortions>(portions), {image});
+  return Node::computing("summary", {{.size = {width, 1, 1}}, real},
+                         std::make_unique<MergeTallies>(), {each});
+}
+
+}  // namespace
+
+Box TallyPortions::input_box(int /*input*/, const Box& output, const Index& /*extent*/) const {
+  return portions_.behind(output);
+}
+
+void TallyPortions::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
+  const auto [width, rows, slices] = portions_.size();
+  gpu.launch(kernel_for("tally_portions", inputs[0], output),
+             {{1, output.box.size[1], output.box.size[2]},
+              32 * width * rows * slices * inputs[0].components},
+             inputs[0], output, static_cast<int>(rows), static_cast<int>(slices),
+             inputs[0].components);
+}
+
+Box MergeTallies::input_box(int /*input*/, const Box& /*output*/, const Index& extent) const {
+  return Box::whole(extent);
+}
+
+void MergeTallies::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
+  gpu.launch(kernel_for("merge_tallies", inputs[0], output), {{1, 1, 1}}, inputs[0], output);
+}
+
+Image finite_range(const Image& image) {
+  return tally(image, range_width, exact_real(image.type()));
+}
+
+Summary summarize(const Image& image, const Context& context) {
+  const auto row = tally(image, tally_width, PixelType::float64).to_vector<double>(context);
+  const Tally all{row[0], row[1], row[2], row[3], row[4]};
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  if (all.count == 0) return {nan, nan, nan, nan, 0};
+  // Rounding must not take the mean out of the range, nor give a constant image a variance.
+  const double variance = all.min == all.max ? 0 : std::max(all.scatter, 0.0) / (all.count - 1);
+  return {all.min, all.max, std::clamp(all.sum / all.count, all.min, all.max), variance,
+          static_cast<int64_t>(all.count)};
+}
+
+}  // namespace voxlane
