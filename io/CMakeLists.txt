@@ -1,0 +1,33 @@
+# Naming the components keeps FFTW and the rest of ITK out.
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG)
+# 4.5 brought error handlers for each file.
+find_package(TIFF 4.5 REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+
+add_library(voxlane_io SHARED
+  dicom_file.cpp
+  dicom_series.cpp
+  gzip.cpp
+  input_file.cpp
+  io.cpp
+  itk_header.cpp
+  jpeg.cpp
+  meta_image.cpp
+  nifti_read.cpp
+  nifti_write.cpp
+  nrrd.cpp
+  output_file.cpp
+  png.cpp
+  raster.cpp
+  space.cpp
+  tiff_description.cpp
+  tiff_file.cpp
+  tiff_read.cpp
+  tiff_write.cpp)
+add_library(voxlane::io ALIAS voxlane_io)
+set_target_properties(voxlane_io PROPERTIES
+  EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(voxlane_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_link_libraries(voxlane_io
+  PUBLIC voxlane
+  PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt)

@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "formats.hpp"
+#include "gzip.hpp"
+#include "nifti.hpp"
+#include "refuse.hpp"
+#include "space.hpp"
+
+namespace voxlane::io {
+namespace {
+
+/// Sets both the sform and the qform, so that readers agree whichever they prefer.
+void set_placement(nifti_1_header& header, const Geometry& geometry) {
+  mat44 matrix{};
+  for (int row = 0; row < 3; ++row) {
+    for (int axis = 0; axis < 3; ++axis)
+      matrix.m[row][axis] = static_cast<float>(ras_to_lps[row] * axis_of(geometry, axis)[row] *
+                                               geometry.spacing[axis]);
+    matrix.m[row][3] = static_cast<float>(ras_to_lps[row] * geometry.origin[row]);
+  }
+  std::ranges::copy(matrix.m[0], header.srow_x);
+  std::ranges::copy(matrix.m[1], header.srow_y);
+  std::ranges::copy(matrix.m[2], header.srow_z);
+  nifti_mat44_to_quatern(matrix, &header.quatern_b, &header.quatern_c, &header.quatern_d,
+                         &header.qoffset_x, &header.qoffset_y, &header.qoffset_z, nullptr, nullptr,
+                         nullptr, &header.pixdim[0]);
+  header.sform_code = header.qform_code = NIFTI_XFORM_SCANNER_ANAT;
+  header.xyzt_units = NIFTI_UNITS_MM;
+}
+
+std::array<std::byte, nifti_first_voxel> header_for(const Layout& layout) {
+  nifti_1_header header{};
+  header.sizeof_hdr = sizeof header;
+  std::ranges::copy("n+1", header.magic);
+  header.vox_offset = nifti_first_voxel;
+  header.datatype = std::ranges::find(nifti_types, layout.type, &NiftiType::type)->code;
+  header.bitpix = static_cast<short>(8 * layout.type.bytes);
+  header.scl_slope = 1;
+
+  std::ranges::fill(header.dim, 1);
+  std::ranges::fill(header.pixdim, 1);
+  header.dim[0] = static_cast<short>(dimension_in_file(layout.geometry));
+  for (int axis = 0; axis < 3; ++axis) {
+    header.dim[axis + 1] = static_cast<short>(layout.geometry.size[axis]);
+    header.pixdim[axis + 1] = static_cast<float>(layout.geometry.spacing[axis]);
+  }
+  if (layout.components > 1) {
+    header.dim[0] = 5;
+    header.dim[5] = static_cast<short>(layout.components);
+    header.intent_code = NIFTI_INTENT_VECTOR;
+  }
+  set_placement(header, layout.geometry);
+
+  std::array<std::byte, nifti_first_voxel> bytes{};
+  std::memcpy(bytes.data(), &header, sizeof header);
+  return bytes;
+}
+
+}  // namespace
+
+void check_nifti(const Layout& layout) {
+  constexpr short limit = std::numeric_limits<short>::max();
+  if (std::ranges::max(layout.geometry.size) > limit || layout.components > limit)
+    refuse("NIfTI holds at most {} voxels along an axis; write .nrrd or .mha", limit);
+}
+
+void write_nifti(const Raster& raster, OutputFile& file, int /*threads*/) {
+  file.write(header_for(raster));
+  file.write(planar(raster).bytes());
+}
+
+void write_nifti_gz(const Raster& raster, OutputFile& file, int threads) {
+  write_gzip(file, {header_for(raster), planar(raster).bytes()}, threads);
+}
+
+}  // namespace voxlane::io

@@ -1,0 +1,65 @@
+#include "space.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numbers>
+#include <string>
+
+#include "refuse.hpp"
+#include "text.hpp"
+
+namespace voxlane::io {
+
+Vector axis_of(const Geometry& geometry, int axis) {
+  return {geometry.direction[axis], geometry.direction[3 + axis], geometry.direction[6 + axis]};
+}
+
+void set_axis(Geometry& geometry, int axis, const Vector& direction) {
+  // Adding zero turns the -0 that a flipped axis leaves into 0.
+  for (int row = 0; row < 3; ++row) geometry.direction[3 * row + axis] = direction[row] + 0.0;
+}
+
+void check_grid(const Geometry& geometry) {
+  // Lets through a matrix that was rounded to three decimals.
+  constexpr double tolerance = 2e-3;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double spacing = geometry.spacing[axis];
+    if (!std::isfinite(spacing) || spacing <= 0)
+      refuse("its header gives a spacing of {}", spacing);
+    if (!std::isfinite(geometry.origin[axis])) refuse("its origin is not a finite number");
+    const double norm = length(axis_of(geometry, axis));
+    if (std::isnan(norm) || std::abs(norm - 1) > tolerance)
+      refuse("its direction matrix has an axis of length {:.4g}", norm);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const double cosine = std::abs(dot(axis_of(geometry, axis), axis_of(geometry, (axis + 1) % 3)));
+    if (cosine > tolerance)
+      refuse("its grid is sheared: two axes are {:.3g} degrees off perpendicular",
+             std::asin(std::min(cosine, 1.0)) * 180 / std::numbers::pi);
+  }
+}
+
+int dimension_in_file(const Geometry& geometry) {
+  const bool flat = geometry.size[2] == 1 && geometry.spacing[2] == 1 && geometry.origin[2] == 0 &&
+                    axis_of(geometry, 2) == Vector{0, 0, 1} && axis_of(geometry, 0)[2] == 0 &&
+                    axis_of(geometry, 1)[2] == 0;
+  return flat ? 2 : 3;
+}
+
+double millimetres_in(std::string_view unit) {
+  // clang-format off
+  static const std::map<std::string, double> units{
+      {"", 1}, {"pixel", 1}, {"pixels", 1},
+      {"m", 1e3}, {"meter", 1e3}, {"cm", 10}, {"inch", 25.4},
+      {"mm", 1}, {"millimeter", 1}, {"millimeters", 1},
+      {"um", 1e-3}, {"micron", 1e-3}, {"microns", 1e-3}, {"micrometer", 1e-3},
+      // The micro sign and Greek mu in UTF-8, then the sign as Latin-1, ImageJ and XML write it.
+      {"µm", 1e-3}, {"μm", 1e-3}, {"\xb5m", 1e-3}, {"\\u00b5m", 1e-3}, {"&#181;m", 1e-3},
+      {"nm", 1e-6}, {"nanometer", 1e-6}};
+  // clang-format on
+  const auto found = units.find(lower_case(std::string(trimmed(unit))));
+  if (found == units.end()) refuse("its unit of length, \"{}\", is not known", unit);
+  return found->second;
+}
+
+}  // namespace voxlane::io

@@ -1,0 +1,45 @@
+#pragma once
+
+// Calls libtiff. itk::TIFFImageIO writes only five of the eight pixel types and no slice spacing,
+// reports success after writing to a full disk, and cannot be kept from printing.
+
+#include <tiffio.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace voxlane::io {
+
+/// An open TIFF that keeps libtiff's messages to itself.
+class TiffFile {
+ public:
+  /// `mode` is as for TIFFOpen.
+  TiffFile(const std::filesystem::path& path, const char* mode);
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+  ~TiffFile() = default;
+
+  TIFF* get() const { return handle_.get(); }
+
+  /// Refuses with libtiff's reason unless the last call succeeded.
+  void check(bool succeeded) const;
+
+  /// Moves on a page, and says whether there was one.
+  bool next_page();
+
+  /// A tag of the current page. T must be the type that libtiff gives it.
+  template <class T>
+  T field(std::uint32_t tag, T absent = {}) const {
+    TIFFGetField(get(), tag, &absent);
+    return absent;
+  }
+
+ private:
+  bool reading_;
+  std::string error_;
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
+};
+
+}  // namespace voxlane::io
