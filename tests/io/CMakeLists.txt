@@ -1,0 +1,15 @@
+find_package(nlohmann_json REQUIRED)
+# An independent inflater, to check what ISA-L writes.
+find_package(ZLIB REQUIRED)
+
+add_executable(voxlane_io_tests
+  damage_test.cpp
+  dicom_test.cpp
+  gzip_test.cpp
+  header_test.cpp
+  public_data_test.cpp
+  round_trip_test.cpp
+  write_test.cpp)
+target_link_libraries(voxlane_io_tests PRIVATE
+  voxlane::io GTest::gmock GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+add_test(NAME io COMMAND voxlane_io_tests)
