@@ -233,7 +233,7 @@ void decode_dicom(const DicomFile& file, std::span<const std::span<std::byte>> f
   layout.geometry.size[2] = std::ssize(frames);
   const gdcm::ByteValue* plain = pixmap.GetDataElement().GetByteValue();
   if (std::cmp_not_equal(pixmap.GetBufferLength(), layout.byte_count()) ||
-      (plain && std::cmp_less(std::uint32_t{plain->GetLength()}, layout.byte_count())))
+      (plain != nullptr && std::cmp_less(std::uint32_t{plain->GetLength()}, layout.byte_count())))
     refuse("its pixel data does not have the size that its tags give");
   const Raster decoded(layout);
   if (!pixmap.GetBuffer(decoded.values<char>().data())) refuse("its pixel data cannot be decoded");

@@ -72,8 +72,8 @@ void check_one_series(const std::vector<DicomFile>& files) {
   std::map<std::string, double> numbers;
   for (const DicomFile& file : files) numbers[file.series_uid] = file.series_number;
   if (numbers.size() > 1) {
-    std::vector<double> sorted;
-    for (const auto& [uid, number] : numbers) sorted.push_back(number);
+    std::vector<double> sorted(numbers.size());
+    std::ranges::copy(std::views::values(numbers), sorted.begin());
     std::ranges::sort(sorted);
     refuse("it holds {} series (numbers {}); put each in a folder of its own", sorted.size(),
            fmt::join(sorted, ", "));

@@ -1,7 +1,5 @@
 #include "input_file.hpp"
 
-#include <isa-l/igzip_lib.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -42,8 +40,6 @@ InputFile::InputFile(const std::filesystem::path& path, Compression compression,
   inflater_->next_in = compressed_.data();
   inflater_->crc_flag = file_.peek() == 0x1f ? ISAL_GZIP : ISAL_ZLIB;
 }
-
-InputFile::~InputFile() = default;
 
 void InputFile::read(std::span<std::byte> destination) {
   if (inflater_) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <isa-l/igzip_lib.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -9,8 +11,6 @@
 #include <vector>
 
 #include "raster.hpp"
-
-struct inflate_state;
 
 namespace voxlane::io {
 
@@ -32,7 +32,6 @@ enum class Compression : std::uint8_t { none, gzip_or_zlib };
 class InputFile {
  public:
   InputFile(const std::filesystem::path& path, Compression compression, std::int64_t offset = 0);
-  ~InputFile();
 
   /// Fills `destination`, or refuses the file as truncated.
   void read(std::span<std::byte> destination);

@@ -45,7 +45,7 @@ fs::path half_of_pair(const fs::path& path, const std::string& lower, const std:
   fs::path plain = path;
   if (is_gz(path)) plain.replace_extension();
   plain.replace_extension(role == lower_case(role) ? lower : upper);
-  const fs::path packed = fs::path(plain) += is_gz(path) ? path.extension() : ".gz";
+  fs::path packed = fs::path(plain) += is_gz(path) ? path.extension() : ".gz";
   if (fs::exists(packed) && (is_gz(path) || !fs::exists(plain))) return packed;
   if (!fs::exists(plain)) refuse("its other half, {}, is missing", plain.filename().string());
   return plain;
@@ -142,7 +142,7 @@ Raster read_voxels(const Header& header, InputFile& file) {
   if (volumes != 1) refuse("it is a 4D image of {} volumes; only 2D and 3D are read", volumes);
   const NiftiType& type = type_of(header);
   const int components = type.components * static_cast<int>(header.extent(5));
-  const Raster stored = file.read_voxels({geometry_of(header), type.type, components});
+  Raster stored = file.read_voxels({geometry_of(header), type.type, components});
   if (type.components > 1) return stored;  // Colours are side by side, and never scaled.
 
   if (header.swapped) swap_byte_order(stored);

@@ -62,7 +62,8 @@ std::vector<png_bytep> rows_of(const Raster& raster) {
 Raster read_png(const std::filesystem::path& path) {
   InputFile file(path, Compression::none);
   const Decoder decoder;
-  const auto& [png, info] = decoder;
+  png_structp png = decoder.png;
+  png_infop info = decoder.info;
   png_set_read_fn(png, &file, [](png_structp self, png_bytep data, std::size_t size) {
     static_cast<InputFile*>(png_get_io_ptr(self))->read({reinterpret_cast<std::byte*>(data), size});
   });
@@ -100,7 +101,8 @@ void check_png(const Layout& layout) {
 
 void write_png(const Raster& raster, OutputFile& file, int /*threads*/) {
   const Encoder encoder;
-  const auto& [png, info] = encoder;
+  png_structp png = encoder.png;
+  png_infop info = encoder.info;
   const auto write = [](png_structp self, png_bytep data, std::size_t size) {
     static_cast<OutputFile*>(png_get_io_ptr(self))->write(std::as_bytes(std::span(data, size)));
   };

@@ -49,7 +49,7 @@ void TiffFile::check(bool succeeded) const {
   refuse("{} ({})", std::generic_category().message(errno), error_);
 }
 
-bool TiffFile::next_page() {
+bool TiffFile::next_page() const {
   if (TIFFLastDirectory(get()) != 0) return false;
   check(TIFFReadDirectory(get()) != 0);
   return true;

@@ -27,7 +27,7 @@ class TiffFile {
   void check(bool succeeded) const;
 
   /// Moves on a page, and says whether there was one.
-  bool next_page();
+  bool next_page() const;
 
   /// A tag of the current page. T must be the type that libtiff gives it.
   template <class T>

@@ -22,7 +22,7 @@ bool is_thumbnail(const TiffFile& file) {
 
 /// Calls `visit` with the file on each full-size page in turn.
 template <class Visit>
-void for_each_page(TiffFile& file, const Visit& visit) {
+void for_each_page(const TiffFile& file, const Visit& visit) {
   file.check(TIFFSetDirectory(file.get(), 0) != 0);
   do {
     if (!is_thumbnail(file)) visit();
@@ -135,7 +135,8 @@ void read_page(const TiffFile& file, std::span<std::byte> destination) {
 }  // namespace
 
 Raster read_tiff(const std::filesystem::path& path) {
-  TiffFile file(path, "rm");  // Not mapped: a file that shrinks must not end the process.
+  // Not mapped: a file that shrinks must not end the process.
+  const TiffFile file(path, "rm");
   const std::string description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
   const std::array<double, 2> pixel_size = pixel_size_in(file);
   const Layout first = page_layout(file);
