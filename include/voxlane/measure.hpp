@@ -29,7 +29,8 @@ struct HistogramOptions {
   std::optional<double> upper{};  ///< by default, the largest
 };
 
-/// Bin i counts edges[i] <= value < edges[i + 1]; the last bin holds its upper edge too, as NumPy's.
+/// Bin i counts edges[i] <= value < edges[i + 1]; the last bin holds its upper edge too, as
+/// NumPy's.
 struct Histogram {
   std::vector<double> edges;
   std::vector<std::int64_t> counts;

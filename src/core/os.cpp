@@ -37,7 +37,8 @@ std::vector<std::string> nvrtc_names(int newest_major_version) {
   const std::string toolkit = (home.empty() ? "/usr/local/cuda" : home) + "/lib64/";
   std::vector<std::string> names;
   for (int major = newest_major_version; major >= 11; --major) {
-    const std::string name = major == 11 ? "libnvrtc.so.11.2" : fmt::format("libnvrtc.so.{}", major);
+    const std::string name =
+        major == 11 ? "libnvrtc.so.11.2" : fmt::format("libnvrtc.so.{}", major);
     names.insert(names.end(), {name, toolkit + name});
   }
   return names;

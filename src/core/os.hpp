@@ -32,7 +32,8 @@ class Library {
 // the name after the vendor's header has renamed it, as cuMemAlloc to cuMemAlloc_v2.
 #define VOXLANE_IMPORT(name) VOXLANE_IMPORT_RENAMED(name)
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define VOXLANE_IMPORT_RENAMED(name) decltype(&::name) name = library.function<decltype(&::name)>(#name)
+#define VOXLANE_IMPORT_RENAMED(name) \
+  decltype(&::name) name = library.function<decltype(&::name)>(#name)
 
 std::vector<std::string> cuda_driver_names();
 std::vector<std::string> nvrtc_names(int newest_major_version);

@@ -9,13 +9,11 @@ namespace {
 // The twins of the prelude's Grid and Layout.
 
 struct KernelGrid {
-  int64_t first_group;
-  std::int32_t columns;
-  std::int32_t rows;
+  std::uint32_t first_group, columns, rows;
 };
 
 struct KernelLayout {
-  int64_t origin, row, slice, plane;
+  int64_t first, row, slice, plane;
   std::array<std::int32_t, 3> start, end, extent;
 };
 
@@ -29,7 +27,7 @@ constexpr int64_t max_launch_groups = int64_t{1} << 22;
 
 void Gpu::Arguments::add(const Tile& tile) {
   KernelLayout layout{};
-  layout.origin = tile.buffer.offset / size_of(tile.type) + tile.offset_of({0, 0, 0});
+  layout.first = tile.buffer.offset / size_of(tile.type);
   layout.row = tile.row_stride();
   layout.slice = tile.slice_stride();
   layout.plane = tile.box.count();
@@ -38,6 +36,7 @@ void Gpu::Arguments::add(const Tile& tile) {
     layout.end[axis] = static_cast<std::int32_t>(tile.box.end(axis));
     layout.extent[axis] = static_cast<std::int32_t>(tile.extent[axis]);
   }
+  largest_offset = std::max(largest_offset, layout.first + layout.plane);
   list.push_back({.buffer = &tile.buffer});
   add(layout);
 }
@@ -51,20 +50,24 @@ void Gpu::Arguments::add_bytes(std::span<const std::byte> bytes) {
   list.push_back({.value = values_.emplace_back(bytes.begin(), bytes.end())});
 }
 
-void Gpu::dispatch(const Kernel& kernel, const Grid& grid, Arguments& arguments) {
+void Gpu::dispatch(Kernel kernel, const Grid& grid, Arguments& arguments) {
+  // A 64-bit offset takes five instructions for each load, and a 32-bit one takes two.
+  kernel.define("Offset", std::in_range<std::uint32_t>(arguments.largest_offset) ? "u32" : "i64");
   const Stopwatch compiling;
   Program& program = device_.program(kernel);
   statistics_.compile_seconds += compiling.seconds();
 
   // Groups are numbered along one axis, since a GPU's other two stop at 65535.
-  KernelGrid part{0, static_cast<std::int32_t>(grid.groups[0]),
-                  static_cast<std::int32_t>(grid.groups[1])};
+  KernelGrid part{0, static_cast<std::uint32_t>(grid.groups[0]),
+                  static_cast<std::uint32_t>(grid.groups[1])};
   arguments.list.insert(arguments.list.begin(), {.value = std::as_bytes(std::span(&part, 1))});
   const int64_t groups = Box::whole(grid.groups).count();
-  const int64_t batch = std::min(std::max<int64_t>(max_launch_cost / grid.group_cost, units()),
-                                 max_launch_groups);
-  for (; part.first_group < groups; part.first_group += batch) {
-    program.launch(std::min(batch, groups - part.first_group), arguments.list);
+  ensure(std::in_range<std::uint32_t>(groups), "too many groups");
+  const int64_t batch =
+      std::min(std::max<int64_t>(max_launch_cost / grid.group_cost, units()), max_launch_groups);
+  for (int64_t first = 0; first < groups; first += batch) {
+    part.first_group = static_cast<std::uint32_t>(first);
+    program.launch(std::min(batch, groups - first), arguments.list);
     ++statistics_.kernel_launches;
   }
 }

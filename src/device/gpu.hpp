@@ -65,6 +65,7 @@ class Gpu {
     }
 
     std::vector<Argument> list;
+    int64_t largest_offset = 0;
 
    private:
     void add_bytes(std::span<const std::byte> bytes);
@@ -72,7 +73,7 @@ class Gpu {
     std::vector<std::vector<std::byte>> values_;
   };
 
-  void dispatch(const Kernel& kernel, const Grid& grid, Arguments& arguments);
+  void dispatch(Kernel kernel, const Grid& grid, Arguments& arguments);
 
   GpuDevice& device_;
   Statistics& statistics_;

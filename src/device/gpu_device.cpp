@@ -19,12 +19,11 @@ std::unique_ptr<Program> GpuDevice::build(const Kernel& kernel) {
   if (kernel.uses_float64() && !traits_.has_float64) {
     fail("{} has no float64 arithmetic, which this work needs; use device cpu", info().name);
   }
-  const std::string source = kernel.source();
-  const std::string key = traits_.compiler + '\n' + source;
+  const std::string key = traits_.compiler + '\n' + kernel.source();
   const KernelCache cache;
   std::optional<std::string> binary = cache.find(key);
   if (!binary) {
-    binary = compile(source);
+    binary = compile(kernel);
     cache.store(key, *binary);
   }
   auto program = load(*binary, kernel.name());

@@ -47,7 +47,7 @@ class GpuDevice : public Device {
   Program& program(const Kernel& kernel);
 
  private:
-  virtual std::string compile(const std::string& source) = 0;
+  virtual std::string compile(const Kernel& kernel) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& name) = 0;
 
   std::unique_ptr<Program> build(const Kernel& kernel);

@@ -40,9 +40,14 @@ Kernel& Kernel::define(std::string_view macro, std::string_view code) {
   return *this;
 }
 
+std::string Kernel::key() const {
+  return fmt::format("{} {} {}\n{}", file_, name_, groups_per_unit_, definitions_);
+}
+
 std::string Kernel::source() const {
-  return fmt::format("#define GROUP_SIZE {}\n{}{}#line 1 \"{}\"\n{}", group_size, definitions_,
-                     text_of("device/prelude.cl"), file_, text_of(file_));
+  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}#line 1 \"{}\"\n{}",
+                     group_size, groups_per_unit_, definitions_, text_of("device/prelude.cl"),
+                     file_, text_of(file_));
 }
 
 }  // namespace voxlane

@@ -23,11 +23,18 @@ class Kernel {
   Kernel& define(std::string_view macro, PixelType type);
   Kernel& define(std::string_view macro, std::string_view code);
 
+  /// How many groups a multiprocessor should hold at once. NVIDIA's compilers ration registers so.
+  Kernel& groups_per_unit(int groups) {
+    groups_per_unit_ = groups;
+    return *this;
+  }
+
+  int groups_per_unit() const { return groups_per_unit_; }
   const std::string& name() const { return name_; }
   bool uses_float64() const { return uses_float64_; }
 
   /// Equal for kernels with equal source, and cheaper to make.
-  std::string key() const { return file_ + ' ' + name_ + '\n' + definitions_; }
+  std::string key() const;
 
   /// The whole program. Files come from the folder in VOXLANE_KERNEL_DIR if that is set, so that
   /// a changed kernel can be timed without a rebuild.
@@ -37,6 +44,7 @@ class Kernel {
   std::string file_;
   std::string name_;
   std::string definitions_;
+  int groups_per_unit_ = 4;
   bool uses_float64_ = false;
 };
 

@@ -20,7 +20,9 @@ Buffer MemoryPool::take(int64_t bytes) {
     live_bytes_ += block.bytes;
   }
   void* memory = block.memory.get();
-  auto on_release = [this, block = std::move(block)](void*) mutable { give_back(std::move(block)); };
+  auto on_release = [this, block = std::move(block)](void*) mutable {
+    give_back(std::move(block));
+  };
   return {&device_, {memory, std::move(on_release)}, 0, bytes};
 }
 

@@ -2,11 +2,9 @@
 //
 // A group has GROUP_SIZE work-items in a row and at most 32 KiB of SHARED memory. Every item must
 // reach every sync_group(). A multiply and an add are fused only by fma().
-
-// How many groups a multiprocessor should hold at once; CUDA rations registers to allow it.
-#ifndef GROUPS_PER_UNIT
-#define GROUPS_PER_UNIT 4
-#endif
+//
+// Given: GROUP_SIZE, GROUPS_PER_UNIT (see Kernel::groups_per_unit), and Offset, which is u32 if
+// every tile of the launch is small enough, and otherwise i64.
 
 #ifdef __CUDACC_RTC__
 
@@ -66,15 +64,14 @@ typedef struct {
 
 // Every kernel's first parameter.
 typedef struct {
-  i64 first_group;
-  int columns, rows;
+  u32 first_group, columns, rows;
 } Grid;
 
 // This group's place among the groups that the host asked for.
 FUNCTION Int3 group_position(Grid grid) {
-  const u64 group = (u64)grid.first_group + launch_group_id();
-  const u64 line = group / (u32)grid.columns;
-  const u64 layer = line / (u32)grid.rows;
+  const u32 group = grid.first_group + (u32)launch_group_id();
+  const u32 line = group / grid.columns;
+  const u32 layer = line / grid.rows;
   const Int3 position = {(int)(group - line * grid.columns), (int)(line - layer * grid.rows),
                          (int)layer};
   return position;
@@ -82,17 +79,18 @@ FUNCTION Int3 group_position(Grid grid) {
 
 // Where a tile's voxels lie. The tile spans start to end of an image of size extent.
 typedef struct {
-  i64 origin, row, slice, plane;
+  i64 first, row, slice, plane;
   Int3 start, end, extent;
 } Layout;
 
 // A tile among a kernel's parameters: `name` points at its buffer, and `name_at` is its layout.
-#define INPUT(type, name) GLOBAL const type *__restrict__ name, const Layout name##_at
-#define OUTPUT(type, name) GLOBAL type *__restrict__ name, const Layout name##_at
+#define INPUT(type, name) GLOBAL const type* __restrict__ name, const Layout name##_at
+#define OUTPUT(type, name) GLOBAL type* __restrict__ name, const Layout name##_at
 
-// The place in the buffer of a voxel, given by its index in the whole image.
-FUNCTION i64 offset_of(Layout at, int x, int y, int z) {
-  return at.origin + x + y * at.row + z * at.slice;
+// The place in the buffer of a voxel of the tile, given by its index in the whole image.
+FUNCTION Offset offset_of(Layout at, int x, int y, int z) {
+  return (Offset)at.first + (x - at.start.x) + (y - at.start.y) * (Offset)at.row +
+         (z - at.start.z) * (Offset)at.slice;
 }
 
 #ifdef BORDER

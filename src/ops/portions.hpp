@@ -8,9 +8,11 @@
 namespace voxlane {
 
 /// Cuts an image into portions for a reduction. They depend on its size alone, so that the result
-/// depends neither on threads nor on tiles, and each is one unbroken stretch of any tile holding it.
+/// depends neither on threads nor on tiles, and each is one unbroken stretch of any tile holding
+/// it.
 ///
-/// A reduction's first pass writes a row of results for each portion, at (0, y, z) for portion y, z.
+/// A reduction's first pass writes a row of results for each portion, at (0, y, z) for portion y,
+/// z.
 class Portions {
  public:
   /// Each has about `voxels` voxels, but at least one row.
@@ -52,7 +54,8 @@ void for_each_stretch(const Tile& tile, const Box& portion, const Body& body) {
       const int64_t count = std::min(most, portion.count() - first);
       const int64_t padded = round_up(count, row_padding);
       load_row(plane, {first, portion.start[1], portion.start[2]}, count, values.data());
-      std::fill(values.data() + count, values.data() + padded, std::numeric_limits<Real>::quiet_NaN());
+      std::fill(values.data() + count, values.data() + padded,
+                std::numeric_limits<Real>::quiet_NaN());
       body(values.data(), padded);
     }
   }

@@ -49,7 +49,8 @@ void parallel_blocks(const Box& box, const Index& block,
   const int64_t total = Box::whole(counts).count();
   if (total == 1) return body(box);
   tbb::parallel_for(int64_t{0}, total, [&](int64_t i) {
-    body(box.block_at({i % counts[0], i / counts[0] % counts[1], i / counts[0] / counts[1]}, block));
+    body(
+        box.block_at({i % counts[0], i / counts[0] % counts[1], i / counts[0] / counts[1]}, block));
   });
 }
 

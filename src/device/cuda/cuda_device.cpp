@@ -28,8 +28,9 @@ class CudaProgram final : public Program {
     CUmodule module = nullptr;
     check(driver().cuModuleLoadData(&module, binary.data()), "to load a kernel");
     check(driver().cuModuleGetFunction(&function_, module, name.c_str()), "to find a kernel");
-    check(driver().cuFuncGetAttribute(&local_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
-          "to describe a kernel");
+    check(
+        driver().cuFuncGetAttribute(&local_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
+        "to describe a kernel");
   }
 
   void launch(int64_t groups, std::span<const Argument> arguments) override {
@@ -97,8 +98,8 @@ class CudaDevice final : public GpuDevice {
   }
 
  private:
-  std::string compile(const std::string& source) override {
-    return nvrtc_.compile(source, architecture_).binary;
+  std::string compile(const Kernel& kernel) override {
+    return nvrtc_.compile(kernel.source(), architecture_).binary;
   }
 
   std::unique_ptr<Program> load(const std::string& binary, const std::string& name) override {
@@ -131,9 +132,9 @@ Candidate describe(int ordinal, const Nvrtc& nvrtc) {
   DeviceInfo info{fmt::format("cuda:{}", ordinal), model.data(), true, true,
                   static_cast<int64_t>(memory)};
   try {
-    const std::string architecture =
-        nvrtc.architecture_option(10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                  attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+    const std::string architecture = nvrtc.architecture_option(
+        10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     return {info, [=] { return std::make_unique<CudaDevice>(info, device, nvrtc, architecture); }};
   } catch (const Error& error) {
     info.available = false;

@@ -51,7 +51,8 @@ constexpr std::array fixed_options{"--fmad=false", "--ptxas-options=-v"};
 
 Nvrtc::Nvrtc(int driver_major_version) {
   try {
-    api_ = std::make_shared<Functions>(Functions{os::Library(os::nvrtc_names(driver_major_version))});
+    api_ =
+        std::make_shared<Functions>(Functions{os::Library(os::nvrtc_names(driver_major_version))});
   } catch (const Error& error) {
     fail("no NVRTC, which compiles the kernels; install CUDA {} or set CUDA_HOME ({})",
          driver_major_version, error.what());
@@ -82,7 +83,8 @@ std::string Nvrtc::identity() const {
 Nvrtc::Output Nvrtc::compile(const std::string& source,
                              const std::string& architecture_option) const {
   nvrtcProgram program = nullptr;
-  api_->check(api_->nvrtcCreateProgram(&program, source.c_str(), "prelude.cl", 0, nullptr, nullptr));
+  api_->check(
+      api_->nvrtcCreateProgram(&program, source.c_str(), "prelude.cl", 0, nullptr, nullptr));
   const std::unique_ptr<nvrtcProgram, decltype(api_->nvrtcDestroyProgram)> owner(
       &program, api_->nvrtcDestroyProgram);
 

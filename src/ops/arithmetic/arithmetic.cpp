@@ -41,7 +41,8 @@ struct SecondOperand {
 };
 
 /// The step `name value=N` or `name with=FILE`.
-TableEntry entry(const TableEntry::About& about, Image (*function)(const Operand&, const Operand&)) {
+TableEntry entry(const TableEntry::About& about,
+                 Image (*function)(const Operand&, const Operand&)) {
   const auto step = [name = about.name, function](const Image& image, const SecondOperand& second) {
     if (second.value && !second.with) return function(image, *second.value);
     if (second.with && !second.value) return function(image, second.with());
@@ -64,7 +65,8 @@ const std::array entries{
     entry({"less", "A mask of the voxels below a number or an image"}, less),
     entry({"less_equal", "A mask of the voxels at or below a number or an image"}, less_equal),
     entry({"greater", "A mask of the voxels above a number or an image"}, greater),
-    entry({"greater_equal", "A mask of the voxels at or above a number or an image"}, greater_equal),
+    entry({"greater_equal", "A mask of the voxels at or above a number or an image"},
+          greater_equal),
 };
 
 }  // namespace

@@ -26,14 +26,16 @@ void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output)
                    .define("COMPONENTS", output.components)
                    .define("ROTATES", rotates ? 1 : 0)
                    .define("TILE_X", block[0])
-                   .define("DEPTH", block[2]),
+                   .define("DEPTH", block[2])
+                   .groups_per_unit(sizeof(Real) == 4 ? 4 : 2),
                {output.box.block_counts(block)}, inputs[0], output, factors);
   });
 }
 
 namespace {
 
-std::unique_ptr<Derivative> make_op(Derivative::Kind kind, const Geometry& geometry, Border border) {
+std::unique_ptr<Derivative> make_op(Derivative::Kind kind, const Geometry& geometry,
+                                    Border border) {
   auto op = std::make_unique<Derivative>();
   op->kind = kind;
   op->border = border;

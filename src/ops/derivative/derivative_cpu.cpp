@@ -50,8 +50,9 @@ void derive_row(const Derivative& op, const Neighbours<Real> rows, int64_t width
     } else if (op.rotates) {
       for (int64_t c = 0; c < 3; ++c) {
         const double* row = &op.rotation[3 * c];
-        hn::Store(hn::MulAdd(set(row[2]), dz, hn::MulAdd(set(row[1]), dy, hn::Mul(set(row[0]), dx))),
-                  d, out + c * pitch + x);
+        hn::Store(
+            hn::MulAdd(set(row[2]), dz, hn::MulAdd(set(row[1]), dy, hn::Mul(set(row[0]), dx))), d,
+            out + c * pitch + x);
       }
     } else {
       hn::Store(dx, d, out + x);

@@ -13,7 +13,7 @@ KERNEL void gather(const Grid grid, INPUT(Bits, in), OUTPUT(Bits, out),
   const int y0 = group.y * step * ROWS + local_id() / TILE_X;
   if (x >= width) return;
 
-  in += offset_of(in_at, in_at.start.x, in_at.start.y, in_at.start.z);
+  in += in_at.first;
   out += offset_of(out_at, out_at.start.x + x, out_at.start.y, out_at.start.z + group.z);
   const i64 from_x = offsets[x];
   const i64 from_z = offsets[width + height + group.z];

@@ -101,7 +101,8 @@ class Gather final : public Op {
       const auto& [from, index_at] = selection_.sources[axis];
       for (int64_t i = box.start[axis]; i < box.end(axis); ++i) {
         const int64_t index = index_at(i);
-        table.push_back(index == outside ? outside : (index - input.box.start[from]) * strides[from]);
+        table.push_back(index == outside ? outside
+                                         : (index - input.box.start[from]) * strides[from]);
       }
     }
     return table;
@@ -113,7 +114,8 @@ class Gather final : public Op {
 }  // namespace
 
 Image gather(std::string_view name, const Image& image, const Selection& selection) {
-  const Format format{selection.geometry, image.type(), selection.component ? 1 : image.components()};
+  const Format format{selection.geometry, image.type(),
+                      selection.component ? 1 : image.components()};
   return Node::computing(name, format, std::make_unique<Gather>(selection), {image});
 }
 

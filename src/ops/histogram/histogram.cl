@@ -4,8 +4,8 @@
 // Given: In, Real, LOCAL_BINS (room for the counts in local memory, or 0 to count in the output).
 
 KERNEL void histogram(const Grid grid, INPUT(In, in), OUTPUT(u32, out), const int rows,
-                      const int slices, const int components,
-                      GLOBAL const Real* __restrict__ edges, const Real scale) {
+                      const int slices, const int components, GLOBAL const Real* __restrict__ edges,
+                      const Real scale) {
   const Int3 group = group_position(grid);
   const int y = out_at.start.y + group.y;
   const int z = out_at.start.z + group.z;

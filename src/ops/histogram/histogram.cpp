@@ -51,7 +51,8 @@ HWY_EXPORT(guess_bins);
 
 constexpr int max_bins = 1 << 20;
 
-/// Edges that sort every Real as the given ones do: each rounded up, but the last, which is inclusive.
+/// Edges that sort every Real as the given ones do: each rounded up, but the last, which is
+/// inclusive.
 template <class Real>
 std::vector<Real> edges_as(const std::vector<double>& edges) {
   constexpr Real most = std::numeric_limits<Real>::max();
@@ -159,9 +160,10 @@ Histogram histogram(const Image& image, const HistogramOptions& options, const C
   }
   // Portions are large enough that their counts weigh little beside their voxels.
   const Portions portions(image.geometry().size, std::max(1 << 16, 16 * bins));
-  const auto counts = Node::computing("histogram", {{portions.result_size(bins)}, PixelType::uint32},
-                                      std::make_unique<CountPortions>(portions, result.edges), {source})
-                          .to_vector<std::uint32_t>(context);
+  const auto counts =
+      Node::computing("histogram", {{portions.result_size(bins)}, PixelType::uint32},
+                      std::make_unique<CountPortions>(portions, result.edges), {source})
+          .to_vector<std::uint32_t>(context);
   for (std::size_t row = 0; row < counts.size(); row += bins) {
     for (int bin = 0; bin < bins; ++bin) result.counts[bin] += counts[row + bin];
   }

@@ -80,7 +80,8 @@ Image rescale(const Image& image, const RescaleOptions& options) {
   const int high = half(options.from_upper ? number(*options.from_upper) : e.uniform(range, 1));
 
   // A constant image has no span, and goes to `lower`.
-  const double tiny = with_real(real, []<class T>(T) -> double { return std::numeric_limits<T>::min(); });
+  const double tiny =
+      with_real(real, []<class T>(T) -> double { return std::numeric_limits<T>::min(); });
   const int difference = e.apply(Opcode::subtract, high, low);
   const int span = e.apply(Opcode::at_least, difference, number(tiny));
   int share = e.apply(Opcode::divide, e.apply(Opcode::subtract, value, low), span);

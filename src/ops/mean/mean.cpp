@@ -6,7 +6,8 @@
 namespace voxlane {
 
 Image mean(const Image& image, const MeanOptions& options) {
-  const auto radius = per_axis("mean", "radius", options.radius, image.geometry(), max_filter_radius);
+  const auto radius =
+      per_axis("mean", "radius", options.radius, image.geometry(), max_filter_radius);
   std::array<Taps, 3> taps;
   for (int axis = 0; axis < 3; ++axis) {
     const int width = 2 * radius[axis] + 1;

@@ -15,8 +15,9 @@ std::array<Point, 2> screen_axes(const Geometry& geometry) {
   if (normal_along(2) >= std::max(normal_along(0), normal_along(1))) {
     return {{{1, 0, 0}, {0, 1, 0}}};  // axial, seen from the feet
   }
-  if (normal_along(1) >= normal_along(0)) return {{{1, 0, 0}, {0, 0, -1}}};  // coronal, from the front
-  return {{{0, 1, 0}, {0, 0, -1}}};  // sagittal, from the left
+  if (normal_along(1) >= normal_along(0))
+    return {{{1, 0, 0}, {0, 0, -1}}};  // coronal, from the front
+  return {{{0, 1, 0}, {0, 0, -1}}};    // sagittal, from the left
 }
 
 double along(const Geometry& geometry, int axis, const Point& direction) {

@@ -48,7 +48,8 @@ Image Expression::image(std::string_view name) const {
       fail("{}: the images lie on different grids: {}; and {}", name, describe(first.geometry()),
            describe(other.geometry()));
     }
-    if (format.components > 1 && other.components() > 1 && format.components != other.components()) {
+    if (format.components > 1 && other.components() > 1 &&
+        format.components != other.components()) {
       fail("{}: the images have {} and {} components", name, format.components, other.components());
     }
     format.components = std::max(format.components, other.components());

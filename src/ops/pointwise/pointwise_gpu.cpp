@@ -14,8 +14,8 @@ class CodeWriter {
  public:
   explicit CodeWriter(const std::vector<Term>& terms) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      code += fmt::format("const {0} t{1} = ({0})({2}); ", kernel_type(exact_real(terms[i].type)), i,
-                          code_of(terms[i], terms));
+      code += fmt::format("const {0} t{1} = ({0})({2}); ", kernel_type(exact_real(terms[i].type)),
+                          i, code_of(terms[i], terms));
     }
     code += fmt::format("result = (Out)t{};", terms.size() - 1);
   }
@@ -42,11 +42,13 @@ class CodeWriter {
   }
 
   std::string code_of(const Term& term, const std::vector<Term>& terms) {
-    const auto infix = [&](const char* sign) { return fmt::format("t{} {} t{}", term.a, sign, term.b); };
+    const auto infix = [&](const char* sign) {
+      return fmt::format("t{} {} t{}", term.a, sign, term.b);
+    };
     // clang-format off
     switch (term.opcode) {
       case Opcode::voxel: return fmt::format("in{0}[offset_of(in{0}_at, x, y, z)]", term.a);
-      case Opcode::uniform: return fmt::format("in{0}[in{0}_at.origin + {1}]", term.a, term.b);
+      case Opcode::uniform: return fmt::format("in{0}[in{0}_at.first + {1}]", term.a, term.b);
       case Opcode::constant: return constant(term.value, exact_real(term.type));
       case Opcode::convert: return conversion(term, terms[term.a].type);
       case Opcode::add: return infix("+");
@@ -75,7 +77,8 @@ void Pointwise::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) 
   const CodeWriter writer(terms_);
   std::vector<std::string> parameters;
   for (const Tile& input : inputs) {
-    parameters.push_back(fmt::format("INPUT({}, in{})", kernel_type(input.type), parameters.size()));
+    parameters.push_back(
+        fmt::format("INPUT({}, in{})", kernel_type(input.type), parameters.size()));
   }
   gpu.launch(Kernel("ops/pointwise/pointwise.cl", "pointwise")
                  .define("Out", output.type)

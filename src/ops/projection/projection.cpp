@@ -37,7 +37,8 @@ Real largest_of_row(const Tile& input, int64_t y, int64_t z, Real* row) {
   const int64_t padded = round_up(width, row_padding);
   load_row(input, {0, y, z}, width, row);
   std::fill(row + width, row + padded, row[0]);
-  for (int64_t x = row_padding; x < padded; x += row_padding) keep_larger(row, row + x, row_padding);
+  for (int64_t x = row_padding; x < padded; x += row_padding)
+    keep_larger(row, row + x, row_padding);
   // Lanes past `half` compare voxels of this row too, which does no harm.
   for (int64_t half = row_padding / 2; half > 0; half /= 2) keep_larger(row, row + half, half);
   return row[0];
@@ -51,7 +52,8 @@ void project(int axis, const Tile& input, const Tile& output, const Box& block) 
   const int64_t u0 = block.start[0];
   for (int64_t v = block.start[1]; v < block.end(1); ++v) {
     if (axis == 0) {
-      for (int64_t u = 0; u < width; ++u) best.data()[u] = largest_of_row(input, u0 + u, v, row.data());
+      for (int64_t u = 0; u < width; ++u)
+        best.data()[u] = largest_of_row(input, u0 + u, v, row.data());
     } else {
       std::fill_n(best.data(), width, std::numeric_limits<Real>::quiet_NaN());
       for (int64_t i = 0; i < input.extent[axis]; ++i) {
@@ -64,7 +66,8 @@ void project(int axis, const Tile& input, const Tile& output, const Box& block) 
 }
 
 void project_block(int axis, const Tile& input, const Tile& output, const Box& block) {
-  if (exact_real(input.type) == PixelType::float32) return project<float>(axis, input, output, block);
+  if (exact_real(input.type) == PixelType::float32)
+    return project<float>(axis, input, output, block);
   project<double>(axis, input, output, block);
 }
 
@@ -113,12 +116,12 @@ class MaxProjection final : public Op {
   int axis_;
 };
 
-const TableEntry entry{
-    {"max_projection", "The largest value along an axis, as a 2D image",
-     "It lies on the grid of `slice index=0` and keeps the type. NaN is passed over. Follow it with "
-     "`picture` for a PNG."},
-    max_projection,
-    {{"axis", &MaxProjectionOptions::axis, "", "the axis to look along"}}};
+const TableEntry entry{{"max_projection", "The largest value along an axis, as a 2D image",
+                        "It lies on the grid of `slice index=0` and keeps the type. NaN is passed "
+                        "over. Follow it with "
+                        "`picture` for a PNG."},
+                       max_projection,
+                       {{"axis", &MaxProjectionOptions::axis, "", "the axis to look along"}}};
 
 }  // namespace
 

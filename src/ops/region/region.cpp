@@ -19,8 +19,10 @@ Selection select_box(const Geometry& geometry, const Box& box, Border border) {
   selection.geometry.size = box.size;
   selection.geometry.origin = geometry.point_at(box.start);
   for (int axis = 0; axis < 3; ++axis) {
-    selection.sources[axis].index = [=, start = box.start[axis], extent = geometry.size[axis]](
-                                        int64_t i) { return border_index(border, start + i, extent); };
+    selection.sources[axis].index = [=, start = box.start[axis],
+                                     extent = geometry.size[axis]](int64_t i) {
+      return border_index(border, start + i, extent);
+    };
   }
   return selection;
 }
@@ -38,8 +40,8 @@ Image crop(const Image& image, const CropOptions& options) {
     if (geometry.dimension() == 2 && options.size->count < 3) box.size[2] = 1;
   }
   if (std::ranges::count(box.size, 0) > 0 || !Box::whole(geometry.size).contains(box)) {
-    fail("crop: start={} size={} is not a part of the image, which is {}", fmt::join(box.start, ","),
-         fmt::join(box.size, ","), fmt::join(geometry.size, "x"));
+    fail("crop: start={} size={} is not a part of the image, which is {}",
+         fmt::join(box.start, ","), fmt::join(box.size, ","), fmt::join(geometry.size, "x"));
   }
   return gather("crop", image, select_box(geometry, box, Border::nearest));
 }
@@ -63,7 +65,8 @@ Image pad(const Image& image, const PadOptions& options) {
                                : !in_range && std::isfinite(fill)) {
     fail("pad: {} cannot hold value={}; cast first", name_of(image.type()), fill);
   }
-  Selection selection = select_box(geometry, box, options.value ? Border::constant : options.border);
+  Selection selection =
+      select_box(geometry, box, options.value ? Border::constant : options.border);
   selection.fill = fill;
   return gather("pad", image, selection);
 }

@@ -47,7 +47,7 @@ FUNCTION void add_taps(Real* sums, LOCAL const Real* line, LOCAL const Real* wei
 KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
                       GLOBAL const Real* __restrict__ weights, const int radius) {
   SHARED Real staged[(SPAN + SEGMENT) * PITCH];
-  SHARED ALIGNED(16) Real staged_weights[SEGMENT];
+  SHARED ALIGNED(16) Real staged_weights[GROUP_SIZE];
 
   const int item = local_id();
   const Int3 group = group_position(grid);
@@ -59,29 +59,30 @@ KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
   Real sums[RUN] = {0};
   for (int first = 0; first <= 2 * radius; first += SEGMENT) {
     const int taps = min(SEGMENT, 2 * radius + 1 - first);
-    // A group may overhang the output, where the input has nothing for it.
-    const int length = min(SPAN, out_at.end.ALONG - corner.ALONG) + taps - 1;
+    // Cells that no output needs repeat one that is: the input may have nothing for them.
+    const int last = min(corner.ALONG + SPAN, out_at.end.ALONG) - 1 - radius + first + taps - 1;
 
     Real fetched[SHARE(SPAN + SEGMENT)];
     UNROLL
     for (int i = 0; i < SHARE(SPAN + SEGMENT); ++i) {
-      const int step = SHARE_ALONG(i, SPAN + SEGMENT);
-      const int along = corner.ALONG - radius + first + step;
+      const int along = min(corner.ALONG - radius + first + SHARE_ALONG(i, SPAN + SEGMENT), last);
       Int3 voxel = corner;
       voxel.ALONG = border_index(along, in_at.extent.ALONG);
       voxel.ACROSS = min(corner.ACROSS + SHARE_ACROSS(i, SPAN + SEGMENT), out_at.end.ACROSS - 1);
-      const bool wanted = step < length && !is_zero(along, in_at.extent.ALONG);
-      fetched[i] = wanted ? (Real)in[offset_of(in_at, voxel.x, voxel.y, voxel.z)] : 0;
+      const Real value = in[offset_of(in_at, voxel.x, voxel.y, voxel.z)];
+      fetched[i] = is_zero(along, in_at.extent.ALONG) ? 0 : value;
     }
     UNROLL
     for (int i = 0; i < SHARE(SPAN + SEGMENT); ++i) {
       staged[SHARE_ALONG(i, SPAN + SEGMENT) * PITCH + SHARE_ACROSS(i, SPAN + SEGMENT)] = fetched[i];
     }
-    if (item < taps) staged_weights[item] = weights[first + item];
+    // With an `if` here, PoCL 5 runs this line for the first item alone.
+    staged_weights[item] = weights[first + min(item, taps - 1)];
     sync_group();
 
     int k = 0;
-    for (; k + 16 <= taps; k += 16) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 16);
+    for (; k + 16 <= taps; k += 16)
+      add_taps(sums, staged + own + k * PITCH, staged_weights + k, 16);
     for (; k + 4 <= taps; k += 4) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 4);
     for (; k < taps; ++k) add_taps(sums, staged + own + k * PITCH, staged_weights + k, 1);
     sync_group();
@@ -92,16 +93,16 @@ KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
   for (int i = 0; i < RUN; ++i) staged[own + i * PITCH] = sums[i];
   sync_group();
 #endif
+  const int steps = out_at.end.ALONG - corner.ALONG;
+  const int lines = out_at.end.ACROSS - corner.ACROSS;
+  const Offset strides[3] = {1, (Offset)out_at.row, (Offset)out_at.slice};
+  const Offset start = offset_of(out_at, corner.x, corner.y, corner.z);
   UNROLL
   for (int i = 0; i < RUN; ++i) {
     const int step = AXIS == 0 ? SHARE_ALONG(i, SPAN) : item / LINES * RUN + i;
     const int line = SHARE_ACROSS(i, SPAN);
-    Int3 voxel = corner;
-    voxel.ALONG += step;
-    voxel.ACROSS += line;
-    if (voxel.ALONG < out_at.end.ALONG && voxel.ACROSS < out_at.end.ACROSS) {
-      out[offset_of(out_at, voxel.x, voxel.y, voxel.z)] =
-          AXIS == 0 ? staged[step * PITCH + line] : sums[i];
-    }
+    const Offset place = start + step * strides[AXIS] + line * strides[AXIS == 0];
+    if (step < steps && line < lines)
+      out[place] = AXIS == 0 ? staged[step * PITCH + line] : sums[i];
   }
 }

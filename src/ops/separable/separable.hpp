@@ -20,7 +20,8 @@ constexpr int max_filter_radius = 1 << 20;
 Image separable_filter(std::string_view name, const Image& image, std::array<Taps, 3> taps,
                        Border border);
 
-/// One pass over the image. Either no radius is over max_short_radius, or only one axis is filtered.
+/// One pass over the image. Either no radius is over max_short_radius, or only one axis is
+/// filtered.
 ///
 /// Every device sums a voxel's taps in the same order, first to last with fused multiply-adds.
 class SeparablePass final : public Op {

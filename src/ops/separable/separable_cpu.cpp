@@ -20,7 +20,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Output rows made at once along y or z. They share their input rows, so each load feeds four sums.
+/// Output rows made at once along y or z. They share their input rows, so each load feeds four
+/// sums.
 constexpr int bundle = 4;
 
 template <class Real>
@@ -58,15 +59,16 @@ void filter_rows(Real* const* rows, std::span<const Real> weights, Real* out, in
     left.fill(hn::Zero(d));
     right.fill(hn::Zero(d));
     // Row j counts for outputs `first` to `last`. A zero weight for the others would spread NaN.
-    const auto add_row = [&](int64_t j, int first, int last) HWY_ATTR __attribute__((always_inline)) {
-      const auto a = hn::Load(d, rows[j] + x);
-      const auto b = hn::Load(d, rows[j] + x + lanes);
-      for (int i = first; i <= last; ++i) {
-        const auto weight = hn::Set(d, weights[j - i]);
-        left[i] = hn::MulAdd(weight, a, left[i]);
-        right[i] = hn::MulAdd(weight, b, right[i]);
-      }
-    };
+    const auto add_row = [&](int64_t j, int first, int last) HWY_ATTR
+        __attribute__((always_inline)) {
+          const auto a = hn::Load(d, rows[j] + x);
+          const auto b = hn::Load(d, rows[j] + x + lanes);
+          for (int i = first; i <= last; ++i) {
+            const auto weight = hn::Set(d, weights[j - i]);
+            left[i] = hn::MulAdd(weight, a, left[i]);
+            right[i] = hn::MulAdd(weight, b, right[i]);
+          }
+        };
     for (int j = 0; j < Outputs - 1; ++j) add_row(j, 0, j);
     for (int64_t j = Outputs - 1; j < taps; ++j) add_row(j, 0, Outputs - 1);
     for (int i = 1; i < Outputs; ++i) add_row(taps - 1 + i, i, Outputs - 1);
@@ -92,7 +94,11 @@ template <class Real>
 class BlockFilter {
  public:
   BlockFilter(const SeparablePass& pass, const Tile& input, const Tile& output, const Box& block)
-      : input_(input), output_(output), block_(block), border_(pass.border()), radius_(pass.radius()) {
+      : input_(input),
+        output_(output),
+        block_(block),
+        border_(pass.border()),
+        radius_(pass.radius()) {
     for (int axis = 0; axis < 3; ++axis) {
       weights_[axis].assign(pass.taps(axis).begin(), pass.taps(axis).end());
     }
@@ -160,7 +166,8 @@ class BlockFilter {
 
 void filter_block(const SeparablePass& pass, const Tile& input, const Tile& output,
                   const Box& block) {
-  if (output.type == PixelType::float32) return BlockFilter<float>(pass, input, output, block).run();
+  if (output.type == PixelType::float32)
+    return BlockFilter<float>(pass, input, output, block).run();
   BlockFilter<double>(pass, input, output, block).run();
 }
 
@@ -182,7 +189,8 @@ Index block_size(const Box& box, const Index& radius, int64_t value_bytes) {
   constexpr int64_t ring_bytes = 1 << 20;
   const int64_t width = round_up(even_part(0, std::max<int64_t>(512, 4 * radius[0])), row_padding);
   const int64_t fitting_rows = ring_bytes / (width * value_bytes * (2 * radius[2] + 4));
-  Index block{width, even_part(1, std::max({fitting_rows, 6 * radius[1], int64_t{1}})), box.size[2]};
+  Index block{width, even_part(1, std::max({fitting_rows, 6 * radius[1], int64_t{1}})),
+              box.size[2]};
 
   while (Box::whole(box.block_counts(block)).count() < 4 * int64_t{Cpu::threads()}) {
     // Halve the axis on which that adds the smaller share of halo.

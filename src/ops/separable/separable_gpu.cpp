@@ -6,11 +6,6 @@
 namespace voxlane {
 namespace {
 
-int64_t TUNE(const char* name, int64_t value) {
-  const std::string text = os::environment(name);
-  return text.empty() ? value : std::stoll(text);
-}
-
 Kernel kernel_for(std::string_view name, const SeparablePass& pass, const Tile& input,
                   const Tile& output) {
   return Kernel(fmt::format("ops/separable/{}.cl", name), name)
@@ -33,38 +28,53 @@ int64_t march_depth(int64_t slices, int64_t halo, int64_t tiles, int64_t residen
   return best_depth;
 }
 
+/// How short_taps.cl shares out its work.
+struct Shape {
+  int64_t tile_x, rows, run;
+  int groups_per_unit;
+
+  int64_t tile_y() const { return group_size / tile_x * rows; }
+};
+
+/// The fastest of some 60 tried on an H100. An item holds 2 * radius * rows partial sums in
+/// registers, so tiles shrink as the radius grows; a square one has the least halo.
+Shape shape_for(const Index& radius, PixelType real) {
+  if (real == PixelType::float64) return {32, 2, 4, radius[2] <= 2 ? 2 : 1};
+  const int64_t largest = std::ranges::max(radius);
+  if (largest <= 2) return {64, 8, 4, 3};
+  if (largest <= 5) return {64, 4, 8, 3};
+  if (radius[2] <= 2) return {32, 4, 8, 3};
+  if (largest == 6) return {64, 6, 8, 2};
+  return {32, 4, 8, radius[2] <= 10 ? 2 : 1};
+}
+
 template <class Real>
 void run_short(Gpu& gpu, const SeparablePass& pass, const Tile& input, const Tile& output) {
   const auto [rx, ry, rz] = pass.radius();
-  const bool wide = sizeof(Real) == 8;
-  const int64_t tile_x = TUNE("T_X", wide ? 32 : 64);
-  const int64_t rows = TUNE("T_ROWS", wide ? 2 : 4);
-  const int64_t groups_per_unit = TUNE("T_G", rz <= 4 && !wide ? 3 : (rz <= 8 && !wide ? 2 : 1));
-  const int64_t tile_y = group_size / tile_x * rows;
-
-  const Index tiles = output.box.block_counts({tile_x, tile_y, 1});
-  const int64_t depth = TUNE("T_D", march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1], gpu.units() * groups_per_unit));
+  const Shape shape = shape_for(pass.radius(), output.type);
+  const Index tiles = output.box.block_counts({shape.tile_x, shape.tile_y(), 1});
+  const int64_t depth = march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1],
+                                    int64_t{gpu.units()} * shape.groups_per_unit);
   std::vector<Real> weights;
   for (int axis = 0; axis < 3; ++axis) {
     weights.insert(weights.end(), pass.taps(axis).begin(), pass.taps(axis).end());
   }
-  const bool small_slices = input.slice_stride() <= std::numeric_limits<std::int32_t>::max();
   gpu.launch(kernel_for("short_taps", pass, input, output)
-                 .define("Offset", small_slices ? "int" : "i64")
                  .define("RX", rx)
                  .define("RY", ry)
                  .define("RZ", rz)
-                 .define("TILE_X", tile_x)
-                 .define("ROWS", rows)
-                 .define("RUN", TUNE("T_RUN", wide ? 4 : 8))
-                 .define("GROUPS_PER_UNIT", groups_per_unit),
-             {output.box.block_counts({tile_x, tile_y, depth}),
-              2 * tile_x * tile_y * (depth + 2 * rz) * std::ssize(weights)},
+                 .define("TILE_X", shape.tile_x)
+                 .define("ROWS", shape.rows)
+                 .define("RUN", shape.run)
+                 .groups_per_unit(shape.groups_per_unit),
+             {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
+              2 * shape.tile_x * shape.tile_y() * (depth + 2 * rz) * std::ssize(weights)},
              input, output, weights, static_cast<int>(depth));
 }
 
 template <class Real>
-void run_long(Gpu& gpu, const SeparablePass& pass, int axis, const Tile& input, const Tile& output) {
+void run_long(Gpu& gpu, const SeparablePass& pass, int axis, const Tile& input,
+              const Tile& output) {
   constexpr int64_t lines = 32;
   constexpr int64_t run = 64 / sizeof(Real);
   const Taps& taps = pass.taps(axis);
@@ -75,8 +85,8 @@ void run_long(Gpu& gpu, const SeparablePass& pass, int axis, const Tile& input, 
                  .define("AXIS", axis)
                  .define("LINES", lines)
                  .define("RUN", run)
-                 .define("GROUPS_PER_UNIT", TUNE("T_LG", 3))
-                 .define("SEGMENT", sizeof(Real) == 4 ? 96 : 32),
+                 .define("SEGMENT", sizeof(Real) == 4 ? 96 : 32)
+                 .groups_per_unit(sizeof(Real) == 4 ? 4 : 2),
              {output.box.block_counts(block), group_size * run * std::ssize(taps)}, input, output,
              gpu.table(std::vector<Real>(taps.begin(), taps.end())),
              static_cast<int>(taps.size() / 2));

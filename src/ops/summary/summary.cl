@@ -80,10 +80,10 @@ KERNEL void merge_tallies(const Grid grid, INPUT(In, in), OUTPUT(Real, out)) {
   SHARED Tally all[GROUP_SIZE];
   Tally own = {INFINITY, -INFINITY, 0, 0, 0};
   for (i64 i = local_id() * in_at.row; i < in_at.plane; i += GROUP_SIZE * in_at.row) {
-    GLOBAL const In* row = in + in_at.origin + i;
+    GLOBAL const In* row = in + in_at.first + i;
     const Tally next = {(Real)row[0], (Real)row[1], MOMENTS ? (Real)row[2] : 0,
                         MOMENTS ? (Real)row[3] : 0, MOMENTS ? (Real)row[4] : 0};
     own = merged(own, next);
   }
-  store_merged(own, all, out + out_at.origin);
+  store_merged(own, all, out + out_at.first);
 }

@@ -6,8 +6,8 @@
 
 namespace voxlane {
 
-/// A lazy image of two values, the smallest and the largest finite one of `image`, in its exact_real
-/// type. With no finite value they are +infinity and -infinity.
+/// A lazy image of two values, the smallest and the largest finite one of `image`, in its
+/// exact_real type. With no finite value they are +infinity and -infinity.
 Image finite_range(const Image& image);
 
 /// What is known of some values: a row of 2 for the range alone, or of all 5 in float64.

@@ -36,7 +36,8 @@ struct Value<T> {
   static std::string show(T value) { return fmt::format("{}", value); }
 
   static T parse(std::string_view text) {
-    const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
+    const std::string_view digits =
+        text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
     T value{};
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
     if (error == std::errc::result_out_of_range) fail("'{}' is out of range", text);
