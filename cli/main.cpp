@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <regex>
+
+#include "commands.hpp"
+#include "voxlane/error.hpp"
+
+namespace voxlane::cli {
+namespace {
+
+constexpr int exit_failure = 1;
+constexpr int exit_usage = 2;
+
+/// "512M" or "1.5GiB" in bytes. The units are powers of 1024.
+std::int64_t parse_bytes(const std::string& text) {
+  const std::regex form(R"((\d{1,15}(?:\.\d{1,15})?) ?(?:([KMGT])i?)?B?)", std::regex::icase);
+  std::smatch parts;
+  double bytes = 0;
+  if (std::regex_match(text, parts, form)) {
+    const auto power =
+        parts[2].matched
+            ? 1 + std::string_view("KMGT").find(static_cast<char>(std::toupper(*parts[2].first)))
+            : 0;
+    bytes = std::stod(parts[1]) * std::pow(1024, power);
+  }
+  if (bytes < 1 || bytes > 0x1p62) {
+    throw CLI::ValidationError("--memory",
+                               fmt::format("'{}' is not a size such as 512M or 1.5G", text));
+  }
+  return static_cast<std::int64_t>(bytes);
+}
+
+void add_job_options(CLI::App& command, JobOptions& options) {
+  command
+      .add_option("--device", options.context.device,
+                  "auto, cpu, cuda[:N] or opencl[:N] (default: VOXLANE_DEVICE, or auto)")
+      ->type_name("NAME");
+  command
+      .add_option_function<std::string>(
+          "--memory", [&](const std::string& text) { options.context.memory = parse_bytes(text); },
+          "The most memory to use on the device, as 512M or 2G")
+      ->type_name("SIZE");
+  command.add_option("--threads", options.context.threads, "CPU threads (default: one a core)")
+      ->check(CLI::Range(1, 1 << 16).description(""))
+      ->type_name("N");
+  command.add_option("--stats", options.stats_path, "Write times and byte counts as JSON")
+      ->type_name("FILE");
+}
+
+CLI::Option* add_input(CLI::App& command, std::string& path) {
+  return command.add_option("IN", path, "An image file, or a folder with a DICOM series")
+      ->type_name("");
+}
+
+int main(int argc, char** argv) {
+  CLI::App app("Medical and microscopy image processing on CUDA, OpenCL and the CPU.", "voxlane");
+  app.set_version_flag("--version", "voxlane " VOXLANE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Try:  voxlane run head.nii.gz edges.nii.gz gaussian sigma=1.5 gradient_magnitude");
+  JobOptions job;
+
+  RunArguments run_arguments;
+  CLI::App* command = app.add_subcommand("run", "Apply steps to an image, or convert it");
+  add_input(*command, run_arguments.input)->required();
+  command
+      ->add_option("OUT", run_arguments.output,
+                   "The result: .nii.gz, .nii, .nrrd, .mha, .tif, .png or .jpg")
+      ->type_name("")
+      ->required();
+  command
+      ->add_option(
+          "STEPS", run_arguments.steps,
+          "Operations, each followed by its key=value settings; @FILE reads them from a file")
+      ->type_name("");
+  add_job_options(*command, job);
+  command->footer(
+      "Examples (`voxlane ops` lists the operations):\n"
+      "  voxlane run head.nii.gz edges.nii.gz gaussian sigma=1.5 gradient_magnitude\n"
+      "  voxlane run ct.nii.gz bone.nrrd gaussian sigma=1,1,2.5 threshold lower=300\n"
+      "  voxlane run dicom/ front.png max_projection axis=y picture");
+  command->callback([&] { run(run_arguments, job); });
+
+  InfoArguments info_arguments;
+  command = app.add_subcommand("info", "Show an image's geometry, type and range of values");
+  add_input(*command, info_arguments.input)->required();
+  command->add_flag("--json", info_arguments.json, "Print JSON");
+  command->add_option("--histogram", info_arguments.histogram_bins, "Add a histogram")
+      ->check(CLI::Range(1, 1 << 20).description(""))
+      ->type_name("BINS");
+  add_job_options(*command, job);
+  command->footer("");
+  command->callback([&] { info(info_arguments, job); });
+
+  command = app.add_subcommand("devices", "List the devices, and say why any cannot be used");
+  command->footer("");
+  command->callback(list_devices);
+
+  OpsArguments ops_arguments;
+  command = app.add_subcommand("ops", "List the operations, or describe one");
+  command->add_option("NAME", ops_arguments.name, "The operation to describe")->type_name("");
+  command->add_flag("--markdown", ops_arguments.markdown, "Print the full reference as Markdown");
+  command->footer("");
+  command->callback([&] { list_operations(ops_arguments); });
+
+  DemoArguments demo_arguments;
+  command = app.add_subcommand("demo", "Find the edges in an MRI, and draw them");
+  add_input(*command, demo_arguments.input);
+  command
+      ->add_option("--output", demo_arguments.folder,
+                   "Where the results go (default: voxlane-demo)")
+      ->type_name("FOLDER");
+  add_job_options(*command, job);
+  command->footer("Without IN it takes the Colin27 head from Debian's package mricron-data.");
+  command->callback([&] { demo(demo_arguments, job); });
+
+  try {
+    if (argc == 1) throw CLI::CallForHelp();
+    if (argv[1][0] != '-' &&
+        app.get_subcommands([&](CLI::App* each) { return each->check_name(argv[1]); }).empty()) {
+      throw CLI::ValidationError(fmt::format("unknown command '{}'", argv[1]));
+    }
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("a command");
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto given = app.get_subcommands();
+    fmt::print(stderr, "voxlane: {} (see `voxlane {}--help`)\n", error.what(),
+               given.empty() ? "" : given.front()->get_name() + ' ');
+    return exit_usage;
+  }
+  if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+  return 0;
+}
+
+}  // namespace
+}  // namespace voxlane::cli
+
+int main(int argc, char** argv) {
+  try {
+    return voxlane::cli::main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("voxlane: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "voxlane: %s\n", error.what());
+  }
+  return voxlane::cli::exit_failure;
+}
