@@ -1,4 +1,46 @@
 find_package(GTest REQUIRED)
-if(VOXLANE_IO AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp ops/*.cpp engine/*.cpp)
+add_executable(voxlane_tests ${sources})
+target_include_directories(voxlane_tests PRIVATE .)
+target_link_libraries(voxlane_tests PRIVATE voxlane_objects GTest::gmock)
+# Less optimisation builds sooner, and the references are still quick.
+target_compile_options(voxlane_tests PRIVATE -O1)
+
+if(VOXLANE_IO)
+  find_package(ITK REQUIRED COMPONENTS ITKImageFeature ITKImageGradient ITKImageGrid
+               ITKImageIntensity ITKImageStatistics ITKSmoothing ITKThresholding)
+  target_sources(voxlane_tests PRIVATE itk/against_itk_test.cpp)
+  target_include_directories(voxlane_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_link_libraries(voxlane_tests PRIVATE ${ITK_LIBRARIES})
   add_subdirectory(io)
+
+  # python/test_package.py builds the example as users do. This entry lets the linter see it.
+  add_executable(voxlane_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/edges/edges.cpp)
+  target_link_libraries(voxlane_example PRIVATE voxlane::io)
+endif()
+
+# Runs the tests that match `filter`; further arguments are environment settings.
+function(add_suite name filter)
+  add_test(NAME ${name} COMMAND voxlane_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "VOXLANE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache;${ARGN}"
+    FAIL_REGULAR_EXPRESSION "Work-item|Entity:|Kernel: ")
+endfunction()
+
+add_suite(cpu "-*cuda*:*opencl*:Nvrtc.*")
+if(VOXLANE_CUDA)
+  add_suite(cuda "*cuda*:Nvrtc.*")
+endif()
+if(VOXLANE_OPENCL)
+  add_suite(opencl "*opencl*")
+  find_file(VOXLANE_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
+  if(VOXLANE_OCLGRIND)
+    # Oclgrind's own wrapper fails when OpenCL is loaded at run time. It reports on standard error
+    # and exits with 0, which is what the expression above is for.
+    set(vendors ${CMAKE_CURRENT_BINARY_DIR}/oclgrind)
+    file(WRITE ${vendors}/oclgrind.icd "${VOXLANE_OCLGRIND}\n")
+    add_suite(oclgrind "opencl*.*small*"
+              OCL_ICD_VENDORS=${vendors} OCLGRIND_DATA_RACES=1 VOXLANE_TEST_UNGUARDED=1)
+  endif()
 endif()

@@ -1,0 +1,95 @@
+// Compiles the kernels of every case for an H100, which needs no GPU.
+
+#include <gmock/gmock.h>
+
+#if VOXLANE_CUDA
+
+#include <tbb/parallel_for_each.h>
+
+#include <cstring>
+#include <regex>
+#include <set>
+
+#include "device/cuda/nvrtc.hpp"
+#include "exec/runner.hpp"
+#include "support/cases.hpp"
+#include "voxlane/error.hpp"
+
+namespace voxlane::test {
+namespace {
+
+/// Runs nothing, and keeps the source of each kernel that it is asked for.
+class SourceCollector final : public GpuDevice {
+ public:
+  SourceCollector() : GpuDevice({"collector", ""}, {132, true, ""}) {}
+
+  std::vector<std::string> sources;
+
+ private:
+  struct Nothing final : Program {
+    void launch(int64_t /*groups*/, std::span<const Argument> /*arguments*/) override {}
+    int64_t local_bytes() const override { return 0; }
+  };
+
+  std::shared_ptr<void> allocate(int64_t /*bytes*/) override { return std::make_shared<char>(); }
+  void upload(const void* /*source*/, const Buffer& /*destination*/) override {}
+  void download(const Buffer& source, void* destination) override {
+    std::memset(destination, 0, source.bytes);
+  }
+  void finish() override {}
+
+  /// An empty binary is never cached.
+  std::string compile(const Kernel& kernel) override {
+    sources.push_back(kernel.source());
+    return "";
+  }
+
+  std::unique_ptr<Program> load(const std::string& /*binary*/,
+                                const std::string& /*name*/) override {
+    return std::make_unique<Nothing>();
+  }
+};
+
+int number_before(const std::string& log, const std::string& words) {
+  std::smatch found;
+  return std::regex_search(log, found, std::regex("(\\d+) " + words)) ? std::stoi(found[1]) : 0;
+}
+
+TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
+  std::optional<cuda::Nvrtc> nvrtc;
+  try {
+    nvrtc.emplace(20);
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  SourceCollector collector;
+  const Context context = Runner::as_context(std::make_shared<Runner>(collector, ContextOptions{}));
+  for (const Case& each : all_cases()) each.work.run(each.input.image(), context).evaluate(context);
+
+  for (const auto& [file, text] : embedded_kernels()) {
+    EXPECT_TRUE(std::ranges::any_of(collector.sources,
+                                    [text = text](const std::string& source) {
+                                      return source.find(text) != std::string::npos;
+                                    }))
+        << "no case uses " << file;
+  }
+  tbb::parallel_for_each(collector.sources, [&](const std::string& source) {
+    const auto [binary, log] = nvrtc->compile(source, nvrtc->architecture_option(90));
+    const std::string about = source.substr(0, source.find("//")) + log;
+    EXPECT_TRUE(binary.starts_with("\177ELF")) << about;
+    EXPECT_GT(number_before(log, "registers"), 0) << about;
+    EXPECT_EQ(number_before(log, "bytes stack frame"), 0) << about;
+    EXPECT_LE(number_before(log, "bytes smem"), max_local_bytes) << about;
+  });
+}
+
+}  // namespace
+}  // namespace voxlane::test
+
+#else
+
+TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
+  GTEST_SKIP() << "this build has no CUDA support";
+}
+
+#endif
