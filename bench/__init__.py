@@ -1,0 +1,1 @@
+"""Times voxlane beside a plain copy and its peers. Run it as `python -m bench`."""

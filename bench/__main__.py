@@ -1,0 +1,62 @@
+"""Times voxlane, a plain copy and the installed peers, and updates docs/performance.md."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from bench.measure import measure
+from bench.peers import installed_peers
+from bench.report import draw_chart, replace_section, table
+from bench.workloads import WORKLOADS
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def usable_devices(programs: Path) -> dict[str, str]:
+    """Each one's description by its name, the preferred one first."""
+    lines = subprocess.check_output([programs / "voxlane", "devices"], text=True).splitlines()
+    pairs = (line.split(maxsplit=1) for line in lines if "unavailable:" not in line)
+    return {name: rest.rsplit(",", 1)[0] for name, rest in pairs}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--cpu", action="store_true", help="time the CPU even if there is a GPU")
+    parser.add_argument("--only", default="", help="print only the rows whose name holds this")
+    parser.add_argument("--programs", type=Path, default=ROOT / "build/bin")
+    options = parser.parse_args()
+
+    models = usable_devices(options.programs)
+    model = models["cpu"] if options.cpu else next(iter(models.values()))
+    # The preferred GPU under each back end that has it.
+    by_back_end = {name.split(":")[0]: name for name in reversed(models) if models[name] == model}
+    devices = sorted(by_back_end.values())
+    kind = "cpu" if devices == ["cpu"] else "gpu"
+    peers = installed_peers(with_gpu=kind == "gpu")
+
+    rows = []
+    for workload in WORKLOADS:
+        if options.only in workload.name and (kind == "gpu" or workload.gpu_side == 512):
+            rows.append(measure(workload, options.programs / "voxlane_timer", devices, peers))
+            print(rows[-1], flush=True)
+    if not rows:
+        sys.exit(f"no row's name holds '{options.only}'")
+    print(table(rows))
+    if disagreements := [line for row in rows for line in row.disagreements]:
+        sys.exit("\n".join(disagreements))
+    if options.only:
+        return
+
+    cores = f"{len(os.sched_getaffinity(0))} cores"
+    machine = f"{model}, {cores}" if kind == "cpu" else f"{model}; its host has {cores}"
+    versions = ", ".join(f"{peer.name} {peer.version}" for peer in peers)
+    chart = f"performance-{kind}.png"
+    draw_chart(rows, f"{model}, {256 if kind == 'cpu' else 512}³ voxels", ROOT / "docs" / chart)
+    text = f"{machine}. {versions}.\n\n{table(rows)}\n\n![The table as a chart]({chart})"
+    replace_section(ROOT / "docs/performance.md", kind, text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Runs one workload everywhere, and checks that the results agree."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bench.peers import Array, Peer, plain_copy
+from bench.workloads import Recipe, Workload
+
+
+@dataclass
+class Row:
+    """Median milliseconds."""
+
+    name: str
+    copy: float | None
+    voxlane: dict[str, float] = field(default_factory=dict)
+    peers: dict[str, float] = field(default_factory=dict)
+    disagreements: list[str] = field(default_factory=list)
+
+
+def median_ms(call: Callable[[], object]) -> float:
+    """Of 25 runs, or of as many as start within three seconds."""
+    times: list[float] = []
+    while len(times) < 25 and sum(times) < 3:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return 1e3 * statistics.median(times)
+
+
+def time_voxlane(timer: Path, device: str, steps: str, volume: Array) -> tuple[float, Array]:
+    with TemporaryDirectory() as folder:
+        source, result = Path(folder, "in.raw"), Path(folder, "out.raw")
+        volume.tofile(source)
+        size = [str(side) for side in reversed(volume.shape)]
+        command = [str(timer), device, str(volume.dtype), *size, str(source), str(result), steps]
+        dtype, *seconds = subprocess.check_output(command, text=True).split()
+        return 1e3 * statistics.median(map(float, seconds)), np.fromfile(result, dtype)
+
+
+def time_peer(peer: Peer, recipe: Recipe, volume: Array) -> tuple[float, Array]:
+    image = peer.upload(volume)
+    result = peer.download(recipe.call(peer.module, image))
+    return median_ms(lambda: (recipe.call(peer.module, image), peer.finish())), result
+
+
+def difference(result: Array, expected: Array) -> float:
+    """The largest, as a share of the expected range."""
+    gaps = np.subtract(result.ravel(), expected, dtype=np.float32)
+    return float(np.abs(gaps, out=gaps).max() / np.ptp(expected))
+
+
+def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Peer]) -> Row:
+    on_gpu = devices != ["cpu"]
+    shape = (workload.gpu_side if on_gpu else 256,) * 3
+    volume: Array = np.random.default_rng(0).random(shape, np.float32)
+    if workload.dtype == "uint8":
+        volume = (256 * volume).astype(np.uint8)
+    copy = plain_copy(volume, on_gpu)
+    row = Row(workload.name, median_ms(copy) if copy else None)
+
+    row.voxlane[devices[0]], expected = time_voxlane(timer, devices[0], workload.steps, volume)
+
+    def check(who: str, result: Array, tolerance: float) -> None:
+        if not (gap := difference(result, expected)) <= tolerance:
+            row.disagreements.append(f"{workload.name}: {who} differs by {gap:.2g} of the range")
+
+    for device in devices[1:]:
+        row.voxlane[device], result = time_voxlane(timer, device, workload.steps, volume)
+        check(device, result, 1e-6)
+    for peer in peers:
+        if recipe := workload.recipes.get(peer.interface):
+            row.peers[peer.name], result = time_peer(peer, recipe, volume)
+            check(peer.name, result, recipe.tolerance)
+    return row

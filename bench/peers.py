@@ -1,0 +1,93 @@
+"""The other libraries: how each takes a volume, finishes its work and gives the result back."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    version: str
+    # Which of a workload's recipes it runs, and the module that the recipe is given.
+    interface: str
+    module: Any
+    upload: Callable[[Array], Any] = np.asarray
+    download: Callable[[Any], Array] = np.asarray
+    finish: Callable[[], object] = lambda: None
+
+
+def itk() -> Peer:
+    import SimpleITK as sitk
+
+    version = f"{sitk.Version.ITKVersionString()} (SimpleITK {sitk.__version__})"
+    return Peer("ITK", version, "itk", sitk, sitk.GetImageFromArray, sitk.GetArrayFromImage)
+
+
+def scipy() -> Peer:
+    from scipy import __version__, ndimage
+
+    return Peer("SciPy", __version__, "ndimage", SimpleNamespace(**vars(ndimage), array=np.array))
+
+
+def on_cupy_arrays(name: str, version: str, interface: str, module: Any) -> Peer:
+    import cupy
+
+    finish = cupy.cuda.Device().synchronize
+    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish)
+
+
+def cupy() -> Peer:
+    from cupy import __version__, array
+    from cupyx.scipy import ndimage
+
+    module = SimpleNamespace(**vars(ndimage), array=array)
+    return on_cupy_arrays("CuPy", __version__, "ndimage", module)
+
+
+def cucim() -> Peer:
+    from cucim import __version__
+    from cucim.skimage import filters
+
+    return on_cupy_arrays("cuCIM", __version__, "cucim", filters)
+
+
+def pyclesperanto() -> Peer:
+    import pyclesperanto as cle
+
+    cle.select_device("", "gpu")
+    cle.wait_for_kernel_to_finish(True)
+    return Peer("pyclesperanto", cle.__version__, "cle", cle, cle.push, cle.pull)
+
+
+def installed_peers(with_gpu: bool) -> list[Peer]:
+    peers = []
+    for load in ([cupy, cucim, pyclesperanto] if with_gpu else []) + [itk, scipy]:
+        try:
+            peers.append(load())
+        except ImportError as error:
+            print(f"leaving out {load.__name__}: {error}")
+    return peers
+
+
+def plain_copy(volume: Array, on_gpu: bool) -> Callable[[], object] | None:
+    """A call that copies the volume within its device; None on a GPU without CuPy."""
+    if not on_gpu:
+        threads = len(os.sched_getaffinity(0))
+        parts = np.array_split(volume, threads), np.array_split(np.empty_like(volume), threads)
+        pool = ThreadPoolExecutor(threads)
+        return lambda: list(pool.map(np.copyto, parts[1], parts[0]))
+    try:
+        peer = cupy()
+    except ImportError:
+        return None
+    source, target = peer.upload(volume), peer.upload(volume)
+    return lambda: (target.data.copy_from_device(source.data, source.nbytes), peer.finish())

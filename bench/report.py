@@ -1,0 +1,83 @@
+"""The table and the chart of docs/performance.md."""
+
+import re
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from bench.measure import Row
+
+PEER_COLOURS = {
+    "CuPy": "#e69f00",
+    "cuCIM": "#d55e00",
+    "pyclesperanto": "#cc79a7",
+    "ITK": "#009e73",
+    "SciPy": "#8a8a8a",
+}
+VOXLANE_COLOURS = ["#003f88", "#56b4e9"]
+
+
+def figure(value: float | None) -> str:
+    """Three digits, or all that stand before the point."""
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 99.5 else f"{value:#.3g}"
+
+
+def table(rows: list[Row]) -> str:
+    devices = list(rows[0].voxlane)
+    peers = [name for name in PEER_COLOURS if any(name in row.peers for row in rows)]
+    ours = [f"voxlane {device}" for device in devices]
+    lines = [["Workload", *ours, "copy", *peers, "× copy", "× faster than the best peer"]]
+    lines.append(["---"] + ["---:"] * (len(lines[0]) - 1))
+    for row in rows:
+        time = row.voxlane[devices[0]]
+        lines.append(
+            [
+                row.name,
+                *(f"**{figure(row.voxlane[device])}**" for device in devices),
+                figure(row.copy),
+                *(figure(row.peers.get(name)) for name in peers),
+                f"{time / row.copy:.1f}" if row.copy else "",
+                f"{min(row.peers.values()) / time:.1f}" if row.peers else "",
+            ]
+        )
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def draw_chart(rows: list[Row], title: str, path: Path) -> None:
+    """Dots on a logarithmic axis, where the length of a bar would mean nothing."""
+    chart = Figure(figsize=(9, 1.6 + 0.36 * len(rows)), layout="constrained")
+    axes = chart.subplots()
+
+    def plot(label: str, times: list[float | None], colour: str, marker: str, size: int) -> None:
+        points = [(time, place) for place, time in enumerate(times) if time]
+        if points:
+            x, y = zip(*points, strict=True)
+            axes.scatter(x, y, size, colour, marker=marker, label=label, zorder=2)
+
+    for rank, device in enumerate(rows[0].voxlane):
+        times: list[float | None] = [row.voxlane[device] for row in rows]
+        plot(f"voxlane {device}", times, VOXLANE_COLOURS[rank % 2], "o", 90 // (1 + 2 * rank))
+    plot("plain copy", [row.copy for row in rows], "black", "|", 160)
+    for (name, colour), marker in zip(PEER_COLOURS.items(), "sD^vP", strict=True):
+        plot(name, [row.peers.get(name) for row in rows], colour, marker, 40)
+
+    axes.set(xscale="log", xlabel="milliseconds (further left is faster)", title=title)
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.set_yticks(range(len(rows)), [row.name for row in rows])
+    axes.invert_yaxis()
+    axes.grid(color="#e6e6e6")
+    chart.legend(loc="outside lower center", ncols=4, frameon=False)
+    chart.savefig(path, dpi=100)
+
+
+def replace_section(page: Path, name: str, text: str) -> None:
+    """Puts `text` between the page's <!-- name --> and <!-- /name -->."""
+    section = re.compile(f"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
+    updated, count = section.subn(lambda _: text + "\n", page.read_text(encoding="utf-8"))
+    if count != 1:
+        raise ValueError(f"{page} has no section marked <!-- {name} -->")
+    temporary = page.with_suffix(".tmp")
+    temporary.write_text(updated, encoding="utf-8")
+    temporary.replace(page)
