@@ -1,0 +1,17 @@
+# Installs the libraries, the headers and the command, and what find_package(voxlane) reads.
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/voxlane)
+install(TARGETS voxlane EXPORT voxlane_targets)
+if(VOXLANE_IO)
+  install(TARGETS voxlane_io EXPORT voxlane_targets)
+  install(TARGETS voxlane_cli)
+endif()
+install(DIRECTORY include/voxlane TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+# Every dependency is private to a shared library, so the targets are all that a user needs.
+install(EXPORT voxlane_targets NAMESPACE voxlane:: FILE voxlane-config.cmake
+        DESTINATION ${package_dir})
+write_basic_package_version_file(voxlane-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/voxlane-config-version.cmake DESTINATION ${package_dir})

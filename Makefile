@@ -1,0 +1,48 @@
+# Short names for what CMake, CTest and pytest do.
+
+PYTHON := build/venv/bin/python
+
+.PHONY: build demo test lint bench docs clean
+.NOTPARALLEL:
+
+build:
+	cmake --preset default
+	cmake --build --preset default
+
+demo:
+	scripts/install-packages build
+	cmake --preset default
+	cmake --build --preset default --target voxlane_cli
+	build/bin/voxlane demo
+
+test: build/venv/installed
+	scripts/install-packages build test
+	$(MAKE) build
+	cmake --preset sanitize
+	cmake --build --preset sanitize --target voxlane_tests
+	ctest --test-dir build --verbose --parallel 2
+	build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*'
+	$(PYTHON) -m pytest
+
+lint: build/venv/installed
+	scripts/install-packages build lint
+	cmake --preset default
+	scripts/lint
+
+bench: build/venv/installed
+	scripts/install-packages build
+	$(MAKE) build
+	$(PYTHON) -m bench
+
+docs: build
+	sed -i '/^## Reference$$/q' docs/operations.md
+	build/bin/voxlane ops --markdown >>docs/operations.md
+
+clean:
+	rm -rf build voxlane-demo
+
+build/venv/installed: requirements-dev.txt
+	scripts/install-packages python
+	PATH=/usr/bin:$$PATH python3 -m venv build/venv
+	$(PYTHON) -m pip install --quiet --requirement $<
+	touch $@
