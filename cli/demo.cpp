@@ -53,7 +53,9 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   const std::filesystem::path folder = arguments.folder;
   const auto volume_path = folder / "edges.nii.gz";
   const auto picture_path = folder / "edges.png";
-  Job job(options, {input, volume_path, picture_path});
+  for (const auto& file : {std::filesystem::path(input), volume_path, picture_path})
+    protect_from_stats(file, options);
+  const Job job(options);
   const Context& context = job.context();
 
   const Image scan = read(input);

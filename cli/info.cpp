@@ -97,7 +97,8 @@ void print_text(const Report& report) {
 }  // namespace
 
 void info(const InfoArguments& arguments, const JobOptions& options) {
-  Job job(options, {arguments.input});
+  protect_from_stats(arguments.input, options);
+  const Job job(options);
   const Image image = read(arguments.input).evaluate(job.context());
   Report report{image, summarize(image, job.context())};
   if (arguments.histogram_bins > 0) {

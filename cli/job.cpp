@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -11,29 +12,35 @@ namespace voxlane::cli {
 
 namespace fs = std::filesystem;
 
-Job::Job(const JobOptions& options, const std::vector<fs::path>& files)
-    : context_(options.context), stats_path_(options.stats_path) {
-  if (stats_path_.empty()) return;
-  for (const fs::path& file : files) {
-    if (fs::weakly_canonical(fs::absolute(file)) ==
-        fs::weakly_canonical(fs::absolute(stats_path_))) {
-      throw Error(fmt::format("--stats would replace {}", file.string()));
-    }
-  }
-  if (fs::exists(stats_path_) && !fs::is_regular_file(stats_path_)) {
-    throw Error(fmt::format("--stats: {} is not a regular file", stats_path_.string()));
-  }
-  temporary_ = fmt::format("{}.{:08x}.tmp", stats_path_.string(), std::random_device{}());
-  stats_.open(temporary_);
-  if (!stats_) throw Error(fmt::format("--stats: cannot write {}", stats_path_.string()));
+namespace {
+
+/// Writes `text` under a temporary name beside `target`, and gives that name.
+fs::path write_beside(const fs::path& target, const std::string& text) {
+  fs::path temporary = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device{}());
+  std::ofstream file(temporary);
+  file << text;
+  file.close();
+  if (file && (!fs::exists(target) || fs::is_regular_file(target))) return temporary;
+  std::error_code never_made;
+  fs::remove(temporary, never_made);
+  throw Error(fmt::format("--stats: cannot write {}", target.string()));
 }
 
-Job::~Job() {
-  std::error_code ignored;
-  fs::remove(temporary_, ignored);
+}  // namespace
+
+void protect_from_stats(const fs::path& file, const JobOptions& options) {
+  if (options.stats_path.empty() || file.empty()) return;
+  const auto real = [](const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); };
+  if (real(file) == real(options.stats_path)) {
+    throw Error(fmt::format("--stats would replace {}", file.string()));
+  }
 }
 
-void Job::finish() {
+Job::Job(const JobOptions& options) : context_(options.context), stats_path_(options.stats_path) {
+  if (!stats_path_.empty()) fs::remove(write_beside(stats_path_, ""));
+}
+
+void Job::finish() const {
   if (stats_path_.empty()) return;
   const Statistics totals = context_.statistics();
   const nlohmann::ordered_json report{
@@ -49,10 +56,7 @@ void Job::finish() {
       {"tiles", totals.tiles},
       {"peak_bytes", totals.peak_bytes},
   };
-  stats_ << report.dump(2) << '\n';
-  stats_.close();
-  if (!stats_) throw Error(fmt::format("--stats: cannot write {}", stats_path_.string()));
-  fs::rename(temporary_, stats_path_);
+  fs::rename(write_beside(stats_path_, report.dump(2) + '\n'), stats_path_);
 }
 
 }  // namespace voxlane::cli

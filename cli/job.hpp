@@ -3,9 +3,7 @@
 #include <tbb/global_control.h>
 
 #include <filesystem>
-#include <fstream>
 #include <string>
-#include <vector>
 
 #include "voxlane/context.hpp"
 
@@ -17,29 +15,26 @@ struct JobOptions {
   std::string stats_path;
 };
 
+/// Throws Error if the statistics would replace `file`, which the command reads or writes.
+void protect_from_stats(const std::filesystem::path& file, const JobOptions& options);
+
 /// The context of one command, and its statistics file.
 class Job {
  public:
   /// Throws Error, before any work is done, if the device or the statistics file cannot be used.
-  /// `files` are those that the command reads and writes, which the statistics must not replace.
-  Job(const JobOptions& options, const std::vector<std::filesystem::path>& files);
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job();
+  explicit Job(const JobOptions& options);
 
   const Context& context() const { return context_; }
 
   /// Writes the statistics, if they were asked for.
-  void finish();
+  void finish() const;
 
  private:
   Context context_;
+  std::filesystem::path stats_path_;
   /// Reading a DICOM series takes no context, and must keep to --threads too.
   tbb::global_control thread_limit_{tbb::global_control::max_allowed_parallelism,
                                     static_cast<std::size_t>(context_.threads())};
-  std::filesystem::path stats_path_;
-  std::filesystem::path temporary_;
-  std::ofstream stats_;
 };
 
 }  // namespace voxlane::cli

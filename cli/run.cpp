@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
 #include <iterator>
 
 #include "commands.hpp"
@@ -23,11 +24,16 @@ std::vector<std::string> words_in(const std::string& path) {
 }
 
 /// Replaces each @FILE by the words in it.
-std::vector<std::string> expand(const std::vector<std::string>& arguments) {
+std::vector<std::string> expand(const std::vector<std::string>& arguments,
+                                const JobOptions& options) {
   std::vector<std::string> words;
   for (const std::string& argument : arguments) {
     if (argument.starts_with('@')) {
-      std::ranges::copy(words_in(argument.substr(1)), std::back_inserter(words));
+      const std::string path = argument.substr(1);
+      protect_from_stats(path, options);
+      const std::vector<std::string> more = words_in(path);
+      if (more.empty()) throw Error(fmt::format("the step file '{}' has no steps", path));
+      words.insert(words.end(), more.begin(), more.end());
     } else {
       words.push_back(argument);
     }
@@ -35,31 +41,48 @@ std::vector<std::string> expand(const std::vector<std::string>& arguments) {
   return words;
 }
 
-/// Whether a 2D image is bound for PNG or JPEG with a type that the format lacks.
-bool needs_window(const Image& image, const std::filesystem::path& output) {
+/// Whether `output` is a PNG or JPEG file, and cannot hold `type`.
+bool is_picture_without(PixelType type, const std::filesystem::path& output) {
   std::string extension = output.extension().string();
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
-  if (image.geometry().dimension() != 2 || image.type() == PixelType::uint8) return false;
-  if (extension == ".png") return image.type() != PixelType::uint16;
+  if (type == PixelType::uint8) return false;
+  if (extension == ".png") return type != PixelType::uint16;
   return extension == ".jpg" || extension == ".jpeg";
+}
+
+/// A filtered picture goes back to its own type, and anything else is spread over uint8.
+void write_as_picture(const Image& result, const Image& input, const std::string& output,
+                      const Context& context) {
+  std::string remedy;
+  if (input.geometry().dimension() == 2 && !is_picture_without(input.type(), output)) {
+    write(cast(result, {input.type()}), output, context);
+    remedy = fmt::format("it is cast back to {}", name_of(input.type()));
+  } else {
+    const Image values = result.evaluate(context);
+    const Summary summary = summarize(values, context);
+    write(cast(rescale(values, {.upper = 255}), {PixelType::uint8}), output, context);
+    remedy = fmt::format("{:g} to {:g} is shown as 0 to 255", summary.min, summary.max);
+  }
+  fmt::print(stderr, "voxlane: note: {} cannot hold {}, so {}\n", output, name_of(result.type()),
+             remedy);
 }
 
 }  // namespace
 
 void run(const RunArguments& arguments, const JobOptions& options) {
-  const Pipeline pipeline =
-      parse_steps(expand(arguments.steps), [](const std::string& path) { return read(path); });
-  Job job(options, {arguments.input, arguments.output});
-  const Image result = pipeline(read(arguments.input));
+  const auto load = [&](const std::string& path) {
+    protect_from_stats(path, options);
+    return read(path);
+  };
+  const Pipeline pipeline = parse_steps(expand(arguments.steps, options), load);
+  protect_from_stats(arguments.output, options);
+  const Job job(options);
+  const Image input = load(arguments.input);
+  const Image result = pipeline(input);
 
-  if (needs_window(result, arguments.output)) {
-    const Image values = result.evaluate(job.context());
-    const Summary summary = summarize(values, job.context());
-    write(cast(rescale(values, {.upper = 255}), {PixelType::uint8}), arguments.output,
-          job.context());
-    fmt::print(stderr, "voxlane: note: {} cannot hold {}, so {:g} to {:g} is shown as 0 to 255\n",
-               arguments.output, name_of(result.type()), summary.min, summary.max);
+  if (result.geometry().dimension() == 2 && is_picture_without(result.type(), arguments.output)) {
+    write_as_picture(result, input, arguments.output, job.context());
   } else {
     write(result, arguments.output, job.context());
   }

@@ -43,6 +43,9 @@ def voxels_of(path):
         ("run in.nii out.nii --threads 0", "--threads"),
         ("run in.nii out.nii --stats absent/stats.json", "absent/stats.json"),
         ("run in.nii out.nii --stats ./in.nii", "would replace in.nii"),
+        ("run in.nii new.nii add with=out.nii --stats out.nii", "would replace out.nii"),
+        ("run in.nii new.nii @out.nii --stats out.nii", "would replace out.nii"),
+        ("run in.nii out.nii @/dev/null", "has no steps"),
         ("run in.nii out.nii gaussian --sigma 2", "--sigma"),
         ("run in.nii", "OUT"),
         ("ops treshold", "did you mean 'threshold'?"),
@@ -67,9 +70,8 @@ def test_a_failed_run_leaves_no_statistics(voxlane):
 
 
 def test_options_may_stand_anywhere_after_the_command(voxlane):
-    voxlane(
-        *"run --threads 1 in.nii out.nii threshold --memory 1.5M lower=-3 --stats s.json".split()
-    )
+    line = "run --threads 1 in.nii out.nii threshold --memory 1.5M lower=-3 --stats s.json"
+    voxlane(*line.split())
     np.testing.assert_array_equal(voxels_of("out.nii"), VOXELS >= -3)
     assert json.loads(Path("s.json").read_text())["threads"] == 1
 
@@ -89,6 +91,12 @@ def test_png_shows_a_type_that_it_lacks_and_says_so(voxlane):
     np.testing.assert_allclose(
         Image.open("out.png"), 255 * (top - top.min()) / np.ptp(top), atol=0.501
     )
+
+
+def test_a_filtered_picture_keeps_its_type_and_brightness(voxlane):
+    Image.new("RGBA", (9, 7), (100, 110, 120, 200)).save("photo.png")
+    assert "cast back to uint8" in voxlane("run", "photo.png", "out.png", "gaussian").stderr
+    np.testing.assert_array_equal(Image.open("out.png"), Image.open("photo.png"))
 
 
 def test_the_variable_sets_the_default_device_and_the_option_wins(voxlane):
