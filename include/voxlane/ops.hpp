@@ -151,8 +151,8 @@ VOXLANE_API Image crop(const Image& image, const CropOptions& options);
 struct PadOptions {
   PerAxis<std::int64_t> before = 0;  ///< voxels
   PerAxis<std::int64_t> after = 0;
-  Border border = Border::nearest;
-  std::optional<double> value{};  ///< fills the new voxels; implies Border::constant
+  std::optional<Border> border{};  ///< by default nearest, or constant if there is a value
+  std::optional<double> value{};   ///< fills the new voxels
 };
 
 VOXLANE_API Image pad(const Image& image, const PadOptions& options);

@@ -3,6 +3,7 @@
 // Types that the options of many operations share.
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 
 namespace voxlane {
@@ -25,6 +26,11 @@ struct PerAxis {
   PerAxis(T x, T y) : values{x, y, T{}}, count(2) {}
   PerAxis(T x, T y, T z) : values{x, y, z}, count(3) {}
   PerAxis(const std::array<T, 3>& each) : values(each), count(3) {}
+
+  /// A count of voxels has no fraction to drop silently.
+  template <std::floating_point Real>
+    requires std::integral<T>
+  PerAxis(Real) = delete;
 
   std::array<T, 3> values;
   int count;

@@ -31,7 +31,6 @@ class Library {
 // Declares a member that points at function `name` of a member `library`. The second macro sees
 // the name after the vendor's header has renamed it, as cuMemAlloc to cuMemAlloc_v2.
 #define VOXLANE_IMPORT(name) VOXLANE_IMPORT_RENAMED(name)
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define VOXLANE_IMPORT_RENAMED(name) \
   decltype(&::name) name = library.function<decltype(&::name)>(#name)
 

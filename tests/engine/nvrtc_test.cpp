@@ -68,8 +68,8 @@ TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
 
   for (const auto& [file, text] : embedded_kernels()) {
     EXPECT_TRUE(std::ranges::any_of(collector.sources,
-                                    [text = text](const std::string& source) {
-                                      return source.find(text) != std::string::npos;
+                                    [code = text](const std::string& source) {
+                                      return source.find(code) != std::string::npos;
                                     }))
         << "no case uses " << file;
   }

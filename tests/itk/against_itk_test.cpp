@@ -40,7 +40,7 @@ ItkImage::Pointer to_itk(const Volume& volume) {
 
 template <class Output>
 Volume from_itk(const Output& image, PixelType type) {
-  const auto region = image.GetLargestPossibleRegion();
+  const auto& region = image.GetLargestPossibleRegion();
   const auto origin = image.template TransformIndexToPhysicalPoint<double>(region.GetIndex());
   Geometry grid;
   for (int i = 0; i < 3; ++i) {
@@ -57,7 +57,7 @@ Volume from_itk(const Output& image, PixelType type) {
 
 /// A reference that runs a Filter, after `configure`, and calls the result `type`.
 template <class Filter>
-auto by(PixelType type, std::function<void(Filter&)> configure = [](Filter&) {}) {
+auto by(PixelType type, const std::function<void(Filter&)>& configure = [](Filter&) {}) {
   return [=](const Volume& volume) {
     const auto filter = Filter::New();
     filter->SetInput(to_itk(volume));

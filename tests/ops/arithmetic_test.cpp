@@ -98,6 +98,7 @@ TEST(Arithmetic, NamesABadOperand) {
   EXPECT_THAT(error_from([] { add(1, 2); }), HasSubstr("must be an image"));
   EXPECT_THAT(error_from([] { Volume{{}, uint8, 2}.image() + Volume{{}, uint8, 3}.image(); }),
               HasSubstr("2 and 3 components"));
+  EXPECT_THAT(error_from({}, "multiply value=1e39"), HasSubstr("beyond float32"));
   EXPECT_THAT(error_from({}, "add"), HasSubstr("either value= or with="));
 }
 

@@ -67,6 +67,11 @@ const Cases gradients("gradient", [](CaseList& list) {
   list.push_back(
       gradient_case("of_a_turned_2d_image",
                     noise({.size = {67, 35, 1}, .direction = {0, -1, 0, 1, 0, 0, 0, 0, 1}}), 2));
+  list.push_back(gradient_case(
+      "in_ras", noise({.size = {67, 9, 5}, .direction = {-1, 0, 0, 0, -1, 0, 0, 0, 1}}), 3));
+  list.push_back(
+      gradient_case("of_a_nearly_axial_slice",
+                    noise({.size = {67, 9, 1}, .direction = {1, 0, 0, 0, 1, 0, 1e-17, 0, 1}}), 2));
   list.push_back({"along_the_axes", noise(oblique({67, 35, 19})), "gradient use_direction=false",
                   [](const Volume& volume) { return slopes(volume, Geometry{}.direction, 3); }});
 });
@@ -82,6 +87,10 @@ const Cases magnitudes("gradient_magnitude", [](CaseList& list) {
   for (const PixelType type : all_types) {
     add(fmt::format("of_{}", name_of(type)), noise(oblique({67, 9, 11}), type), "nearest");
   }
+  add("of_small_steps_in_large_integers",
+      noise({{67, 9, 11}}, PixelType::uint8)
+          .map(PixelType::int32, [](double v) { return v + 0x1p30; }),
+      "nearest");
   add("of_one_voxel", noise({}), "nearest");
   add("of_70000x2x2", noise({{70000, 2, 2}}), "nearest");
   add("of_2x2x70000", noise({{2, 2, 70000}}), "nearest");

@@ -6,6 +6,7 @@
 
 #include "support/cases.hpp"
 #include "support/reference.hpp"
+#include "voxlane/ops.hpp"
 
 namespace voxlane::test {
 namespace {
@@ -150,6 +151,11 @@ const Cases cases("gaussian", [](CaseList& list) {
   list.push_back(
       gaussian_case("of_uint8_long", noise({{67, 35, 31}}, PixelType::uint8), {{4, 4, 4}}));
 
+  list.push_back(gaussian_case("of_thousands_of_taps",
+                               noise({{4001, 1, 1}}, PixelType::uint8)
+                                   .map(PixelType::uint16, [](double v) { return v + 1000; }),
+                               {{5000, 0, 0}}));
+
   Volume holed = noise({{67, 35, 31}});
   holed.at({30, 17, 15}) = nan;
   list.push_back(gaussian_case("spreads_nan_by_its_radius", holed, {{1, 1, 1}}));
@@ -164,6 +170,16 @@ const Cases cases("gaussian", [](CaseList& list) {
                                  {{sigma(), sigma(), sigma()}, all_borders[below(5)]}));
   }
 });
+
+TEST(Gaussian, KeepsTheInsideOfAMaskAtExactlyOne) {
+  const Context cpu({.device = "cpu"});
+  const Image ones(std::vector<std::uint8_t>(400, 1), {{400, 1, 1}});
+  for (int step = 1; step <= 2000; ++step) {
+    const double sigma = step / 25.0;
+    ASSERT_THAT(gaussian(ones, {.sigma = sigma}).to_vector<float>(cpu), testing::Each(1.0F))
+        << sigma;
+  }
+}
 
 TEST(Gaussian, NamesABadArgument) {
   const Volume volume{{.size = {4, 4, 4}}};

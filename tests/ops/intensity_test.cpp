@@ -68,6 +68,8 @@ const Cases thresholds("threshold", [](CaseList& list) {
   list.push_back(written_out("takes_its_bounds_as_float32",
                              row_of(float32, {0.09, 0.1, 0.7, 0.71, nan}),
                              "threshold lower=0.1 upper=0.7", row_of(uint8, {0, 1, 1, 0, 0})));
+  list.push_back(written_out("with_huge_bounds", row_of(float32, {-inf, 2, inf}),
+                             "threshold lower=-1e300 upper=1e300", row_of(uint8, {0, 1, 0})));
   list.push_back(written_out("with_one_bound", row_of(float32, {-inf, 2, 3, inf, nan}),
                              "threshold lower=3", row_of(uint8, {0, 0, 1, 1, 0})));
   list.push_back(written_out("tells_large_integers_apart",
@@ -97,11 +99,11 @@ const Cases rescales("rescale", [](CaseList& list) {
   for (const PixelType type : {int16, uint32, float32, float64}) {
     list.push_back({fmt::format("of_{}", name_of(type)), noise(oblique({131, 71, 19}), type, 2),
                     "rescale lower=-1 upper=3", [](const Volume& volume) {
-                      const auto [low, high] = std::ranges::minmax(volume.values);
-                      return volume.map(exact_real(volume.type),
-                                        [low = low, high = high](double value) {
-                                          return -1 + 4 * (value - low) / (high - low);
-                                        });
+                      const double low = std::ranges::min(volume.values);
+                      const double high = std::ranges::max(volume.values);
+                      return volume.map(exact_real(volume.type), [&](double value) {
+                        return -1 + 4 * (value - low) / (high - low);
+                      });
                     }});
   }
   list.push_back(written_out("small_passes_over_nan_and_infinity",
@@ -109,6 +111,10 @@ const Cases rescales("rescale", [](CaseList& list) {
                              row_of(float32, {nan, 0, 0, 0.5, 1, 1})));
   list.push_back(written_out("of_the_widest_range", row_of(float32, {-3e38, 0, 3e38}), "rescale",
                              row_of(float32, {0, 0.5, 1})));
+  list.push_back(written_out("of_values_above_the_only_bound", row_of(uint8, {10, 20}),
+                             "rescale from_upper=10", row_of(float32, {1, 1})));
+  list.push_back(written_out("of_values_below_the_only_bound", row_of(uint8, {10, 20}),
+                             "rescale from_lower=20", row_of(float32, {0, 0})));
   list.push_back(written_out("of_a_constant", row_of(uint8, {7, 7}), "rescale lower=2 upper=5",
                              row_of(float32, {2, 2})));
   list.push_back(written_out("through_a_window", row_of(int16, {-1000, 0, 25, 900}),

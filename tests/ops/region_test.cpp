@@ -145,7 +145,8 @@ TEST(Region, NamesABadArgument) {
   EXPECT_THAT(error_from(cube, "crop start=4"), HasSubstr("is not a part"));
   EXPECT_THAT(error_from(cube, "crop size=0"), HasSubstr("is not a part"));
   EXPECT_THAT(error_from(cube, "pad before=1 value=-1"), HasSubstr("uint8 cannot hold value=-1"));
-  EXPECT_THAT(error_from(cube, "pad before=1 value=1 border=wrap"), HasSubstr("border=constant"));
+  EXPECT_THAT(error_from(cube, "pad before=1 value=1 border=nearest"),
+              HasSubstr("border=constant"));
   EXPECT_THAT(error_from(cube, "pad before=16777216"), HasSubstr("each axis has 1 to"));
   EXPECT_THAT(error_from(cube, "slice axis=y index=5"), HasSubstr("from 0 to 4, along y"));
   EXPECT_THAT(error_from(cube, "component index=1"), HasSubstr("from 0 to 0"));

@@ -42,6 +42,12 @@ const Cases convolutions("convolve_separable", [](CaseList& list) {
 const Cases means("mean", [](CaseList& list) {
   list.push_back({"by_default", noise(oblique({67, 35, 9}), PixelType::uint8), "mean",
                   [](const Volume& volume) { return box_mean(volume, {1, 1, 1}, "nearest"); }});
+  const Volume flat = noise({{67, 35, 9}}).map(PixelType::float32, [](double) { return 100; });
+  list.push_back(written_out("keeps_a_constant", flat, "mean", flat));
+  list.push_back(
+      written_out("keeps_a_constant_over_a_long_radius", flat, "mean radius=20,1,1", flat));
+  const Volume huge = flat.map(PixelType::float32, [](double) { return 0x1p127; });
+  list.push_back(written_out("does_not_overflow", huge, "mean", huge));
   list.push_back({"for_each_axis", noise(oblique({67, 35, 9})), "mean radius=3,0,2 border=wrap",
                   [](const Volume& volume) { return box_mean(volume, {3, 0, 2}, "wrap"); }});
   list.push_back({"wide_in_2d", noise(oblique({67, 35, 1}), PixelType::uint16),

@@ -1,23 +1,25 @@
 #include "support/reference.hpp"
 
 namespace voxlane::test {
+namespace {
+
+/// One step of an index back towards an axis of n voxels.
+std::int64_t step_inwards(std::int64_t i, std::int64_t n, std::string_view border) {
+  if (border == "nearest" || n == 1) return i < 0 ? 0 : n - 1;
+  if (border == "wrap") return i < 0 ? i + n : i - n;
+  if (border == "reflect") return i < 0 ? -1 - i : 2 * n - 1 - i;
+  return i < 0 ? -i : 2 * n - 2 - i;
+}
+
+}  // namespace
 
 double sample(const Volume& volume, Index voxel, int component, std::string_view border,
               double fill) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t n = volume.geometry.size[axis];
-    std::int64_t& i = voxel[axis];
-    while (i < 0 || i >= n) {
+    while (voxel[axis] < 0 || voxel[axis] >= n) {
       if (border == "constant") return fill;
-      if (border == "nearest" || n == 1) {
-        i = i < 0 ? 0 : n - 1;
-      } else if (border == "wrap") {
-        i += i < 0 ? n : -n;
-      } else if (border == "reflect") {
-        i = i < 0 ? -1 - i : 2 * n - 1 - i;
-      } else {
-        i = i < 0 ? -i : 2 * n - 2 - i;
-      }
+      voxel[axis] = step_inwards(voxel[axis], n, border);
     }
   }
   return volume.at(voxel, component);

@@ -16,6 +16,12 @@ namespace voxlane {
 /// a voxel's bits cannot depend on its place in a row.
 constexpr int64_t row_padding = 64;
 
+/// The values in a Highway vector, as a signed step.
+template <class Tag>
+constexpr int64_t lanes_of(Tag tag) {
+  return static_cast<int64_t>(MaxLanes(tag));
+}
+
 /// Zeroed, aligned memory for one task.
 template <class T>
 class Scratch {

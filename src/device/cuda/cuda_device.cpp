@@ -74,7 +74,6 @@ class CudaDevice final : public GpuDevice {
     const Current current(context_);
     CUdeviceptr address = 0;
     check(driver().cuMemAlloc(&address, bytes), fmt::format("to allocate {} bytes", bytes));
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return {reinterpret_cast<void*>(address), [this](void* memory) { release(memory); }};
   }
 
@@ -111,7 +110,7 @@ class CudaDevice final : public GpuDevice {
       const Current current(context_);
       finish();
       driver().cuMemFree(reinterpret_cast<CUdeviceptr>(memory));
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const Error&) {
       // The context is lost, and its memory with it.
     }
   }

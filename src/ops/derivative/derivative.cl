@@ -1,7 +1,7 @@
 // Gradient, its magnitude, and Laplacian. An item makes DEPTH voxels along z, which it holds in
 // registers; the neighbours along x and y come through the cache.
 //
-// Given: In, Real, BORDER, KIND, DIMENSION, COMPONENTS, ROTATES, TILE_X, DEPTH.
+// Given: In, Real, Out, BORDER, KIND, DIMENSION, COMPONENTS, ROTATES, TILE_X, DEPTH.
 
 enum { kind_gradient, kind_magnitude, kind_laplacian };
 
@@ -19,7 +19,7 @@ FUNCTION Real difference(Real before, Real centre, Real after) {
   return KIND == kind_laplacian ? (after - centre) + (before - centre) : after - before;
 }
 
-KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const Factors factors) {
+KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Out, out), const Factors factors) {
   const Int3 group = group_position(grid);
   const int x = out_at.start.x + group.x * TILE_X + local_id() % TILE_X;
   const int y = out_at.start.y + group.y * (GROUP_SIZE / TILE_X) + local_id() / TILE_X;
@@ -49,7 +49,7 @@ KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
   for (int i = 0; i < DEPTH; ++i) {
     if (z0 + i >= out_at.end.z) continue;
     const Real* d = slopes[i];
-    GLOBAL Real* voxel = out + offset_of(out_at, x, y, z0 + i);
+    GLOBAL Out* voxel = out + offset_of(out_at, x, y, z0 + i);
     if (KIND == kind_laplacian) *voxel = d[0] + d[1] + d[2];
     if (KIND == kind_magnitude) *voxel = sqrt(fma(d[2], d[2], fma(d[1], d[1], d[0] * d[0])));
     UNROLL

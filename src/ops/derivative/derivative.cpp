@@ -1,5 +1,7 @@
 #include "ops/derivative/derivative.hpp"
 
+#include <cmath>
+
 #include "core/border.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
@@ -14,12 +16,13 @@ Box Derivative::input_box(int /*input*/, const Box& output, const Index& extent)
 
 void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
   const Index block{64, group_size / 64, dimension == 3 ? 8 : 1};
-  with_real(output.type, [&]<class Real>(Real) {
+  with_real(exact_real(inputs[0].type), [&]<class Real>(Real) {
     std::vector<Real> factors(scale.begin(), scale.end());
     factors.insert(factors.end(), rotation.begin(), rotation.end());
     gpu.launch(Kernel("ops/derivative/derivative.cl", "derivative")
                    .define("In", inputs[0].type)
-                   .define("Real", output.type)
+                   .define("Real", pixel_type_of<Real>())
+                   .define("Out", output.type)
                    .define("BORDER", static_cast<int>(border))
                    .define("KIND", static_cast<int>(kind))
                    .define("DIMENSION", dimension)
@@ -27,7 +30,7 @@ void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output)
                    .define("ROTATES", rotates ? 1 : 0)
                    .define("TILE_X", block[0])
                    .define("DEPTH", block[2])
-                   .groups_per_unit(sizeof(Real) == 4 ? 4 : 2),
+                   .groups_per_unit(sizeof(Real) == 4 && border == Border::nearest ? 4 : 2),
                {output.box.block_counts(block)}, inputs[0], output, factors);
   });
 }
@@ -55,10 +58,15 @@ Image gradient(const Image& image, const GradientOptions& options) {
   }
   const Geometry& geometry = image.geometry();
   auto op = make_op(Derivative::Kind::gradient, geometry, options.border);
-  op->rotation = geometry.direction;
-  op->rotates = options.use_direction && geometry.direction != Geometry{}.direction;
-  // A slice that is not axial has a gradient along S.
-  const bool leaves_plane = op->rotates && (op->rotation[6] != 0 || op->rotation[7] != 0);
+  const auto& d = geometry.direction;
+  op->rotation = d;
+  op->rotates = options.use_direction &&
+                std::ranges::any_of(std::array{1, 2, 3, 5, 6, 7}, [&](int i) { return d[i] != 0; });
+  if (options.use_direction && !op->rotates) {
+    for (std::size_t axis = 0; axis < 3; ++axis) op->scale[axis] *= d[4 * axis];
+  }
+  // A slice that is not axial, by more than a header's rounding, has a gradient along S.
+  const bool leaves_plane = op->rotates && std::hypot(d[6], d[7]) > 1e-6;
   const Format format{geometry, filter_real(image.type()), leaves_plane ? 3 : geometry.dimension()};
   return Node::computing("gradient", format, std::move(op), {image});
 }

@@ -18,7 +18,7 @@ struct Derivative final : Op {
   int dimension = 3;
   /// What multiplies the difference along each axis.
   std::array<double, 3> scale{};
-  /// For a gradient along L, P and S: the image's direction.
+  /// For a gradient along L, P and S: the image's direction, unless that only flips axes.
   bool rotates = false;
   std::array<double, 9> rotation{};
 

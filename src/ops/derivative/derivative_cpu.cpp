@@ -1,5 +1,6 @@
 #include <array>
 
+#include "core/types.hpp"
 #include "device/cpu/rows.hpp"
 #include "ops/derivative/derivative.hpp"
 
@@ -32,7 +33,7 @@ void derive_row(const Derivative& op, const Neighbours<Real> rows, int64_t width
   const auto scale_y = set(op.scale[1]);
   const auto scale_z = set(op.scale[2]);
   const bool flat = op.dimension == 2;
-  for (int64_t x = 0; x < width; x += hn::Lanes(d)) {
+  for (int64_t x = 0; x < width; x += lanes_of(d)) {
     const auto difference = [&](int axis) HWY_ATTR {
       const auto before = hn::LoadU(d, rows.before[axis] + x);
       const auto after = hn::LoadU(d, rows.after[axis] + x);
@@ -104,7 +105,7 @@ void derive(const Derivative& op, const Tile& input, const Tile& output, const B
 }
 
 void derive_block(const Derivative& op, const Tile& input, const Tile& output, const Box& block) {
-  if (output.type == PixelType::float32) return derive<float>(op, input, output, block);
+  if (exact_real(input.type) == PixelType::float32) return derive<float>(op, input, output, block);
   derive<double>(op, input, output, block);
 }
 

@@ -1,6 +1,5 @@
 #include <cmath>
-#include <limits>
-#include <numeric>
+#include <utility>
 
 #include "ops/arguments.hpp"
 #include "ops/separable/separable.hpp"
@@ -55,11 +54,11 @@ Image gaussian(const Image& image, const GaussianOptions& options) {
   if (geometry.dimension() == 2 && order[2] > 0) {
     fail("gaussian: a 2D image has no derivative along z");
   }
-  std::array<Taps, 3> taps;
+  Filters filters;
   for (int axis = 0; axis < geometry.dimension(); ++axis) {
-    taps[axis] = gaussian_taps(axis, sigma[axis], geometry.spacing[axis], order[axis]);
+    filters[axis].taps = gaussian_taps(axis, sigma[axis], geometry.spacing[axis], order[axis]);
   }
-  return separable_filter("gaussian", image, taps, options.border);
+  return separable_filter("gaussian", image, filters, options.border);
 }
 
 namespace {

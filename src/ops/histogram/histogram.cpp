@@ -30,7 +30,7 @@ void guess_bins(const double* values, int64_t count, const std::vector<double>& 
   const auto lower = hn::Set(d, edges.front());
   const auto upper = hn::Set(d, edges.back());
   const auto scale = hn::Set(d, bins / (edges.back() - edges.front()));
-  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
     const auto value = hn::Load(d, values + i);
     const auto guess = hn::Min(hn::Mul(hn::Sub(value, lower), scale), hn::Set(d, bins - 1));
     const auto inside = hn::And(hn::Ge(value, lower), hn::Le(value, upper));

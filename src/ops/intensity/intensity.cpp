@@ -22,8 +22,12 @@ std::pair<double, double> checked_bounds(std::string_view name, const Bounds& bo
   const double lower = bounds.lower.value_or(-infinity);
   const double upper = bounds.upper.value_or(infinity);
   if (!(lower <= upper)) fail("{}: lower={} is not at or below upper={}", name, lower, upper);
-  if (!is_integer(type)) return {lower, upper};
-  return {std::ceil(lower), std::floor(upper)};
+  // A huge number is a common way to say "no bound".
+  const double most = limits_of(exact_real(type)).second;
+  const double low = std::isinf(lower) ? lower : std::max(lower, -most);
+  const double high = std::isinf(upper) ? upper : std::min(upper, most);
+  if (!is_integer(type)) return {low, high};
+  return {std::ceil(low), std::floor(high)};
 }
 
 }  // namespace
@@ -87,6 +91,10 @@ Image rescale(const Image& image, const RescaleOptions& options) {
   int share = e.apply(Opcode::divide, e.apply(Opcode::subtract, value, low), span);
   share = e.apply(Opcode::at_least, share, number(0));
   share = e.apply(Opcode::at_most, share, number(1));
+  if (options.from_upper && !options.from_lower) {
+    // The whole image may lie above the bound, which leaves no span either.
+    share = e.apply(Opcode::at_least, share, e.apply(Opcode::greater_equal, value, high));
+  }
 
   // In this form both ends come out exactly.
   const int rest = e.apply(Opcode::subtract, number(1), share);

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "ops/arguments.hpp"
 #include "ops/separable/separable.hpp"
 #include "ops/text/table.hpp"
@@ -8,12 +10,14 @@ namespace voxlane {
 Image mean(const Image& image, const MeanOptions& options) {
   const auto radius =
       per_axis("mean", "radius", options.radius, image.geometry(), max_filter_radius);
-  std::array<Taps, 3> taps;
+  Filters filters;
   for (int axis = 0; axis < 3; ++axis) {
-    const int width = 2 * radius[axis] + 1;
-    taps[axis].assign(width, 1.0 / width);
+    const unsigned width = 2 * radius[axis] + 1;
+    // A power of two rounds nothing, and keeps the sum from overflowing.
+    const double weight = 1.0 / std::bit_ceil(width);
+    filters[axis] = {Taps(width, weight), width * weight};
   }
-  return separable_filter("mean", image, taps, options.border);
+  return separable_filter("mean", image, filters, options.border);
 }
 
 namespace {

@@ -1,5 +1,7 @@
 #include "ops/pointwise/expression.hpp"
 
+#include <cmath>
+
 #include "core/grid.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
@@ -42,6 +44,10 @@ Image Expression::image(std::string_view name) const {
   const Image& first = inputs_[std::ranges::find(terms_, Opcode::voxel, &Term::opcode)->a];
   Format format = Format::like(first, terms_.back().type);
   for (const Term& term : terms_) {
+    if (std::isfinite(term.value) &&
+        std::abs(term.value) > limits_of(exact_real(term.type)).second) {
+      fail("{}: {} is beyond float32; cast to float64 first", name, term.value);
+    }
     if (term.opcode != Opcode::voxel) continue;
     const Image& other = inputs_[term.a];
     if (!same_grid(first.geometry(), other.geometry())) {

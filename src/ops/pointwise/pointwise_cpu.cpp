@@ -25,7 +25,7 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
   const hn::ScalableTag<Real> d;
   using V = hn::Vec<decltype(d)>;
   const auto each = [=](auto function) HWY_ATTR {
-    for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+    for (int64_t i = 0; i < count; i += lanes_of(d)) {
       hn::Store(function(hn::Load(d, left + i), hn::Load(d, right + i)), d, out + i);
     }
   };
@@ -57,7 +57,7 @@ void saturate(const Real* values, PixelType type, Real* out, int64_t count) {
   const auto [lowest, highest] = limits_of(type);
   const auto low = hn::Set(d, static_cast<Real>(lowest));
   const auto high = hn::Set(d, static_cast<Real>(highest));
-  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
     const auto value = hn::Load(d, values + i);
     const auto number = hn::IfThenElseZero(hn::Eq(value, value), value);
     hn::Store(hn::Round(hn::Min(hn::Max(number, low), high)), d, out + i);

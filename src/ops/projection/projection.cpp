@@ -23,7 +23,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class Real>
 void keep_larger(Real* best, const Real* values, int64_t count) {
   const hn::ScalableTag<Real> d;
-  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
     const auto old = hn::LoadU(d, best + i);
     const auto value = hn::LoadU(d, values + i);
     const auto replace = hn::Or(hn::Gt(value, old), hn::Not(hn::Eq(old, old)));

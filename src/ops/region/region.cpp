@@ -55,9 +55,8 @@ Image pad(const Image& image, const PadOptions& options) {
     box.start[axis] = -before[axis];
     box.size[axis] = before[axis] + geometry.size[axis] + after[axis];
   }
-  if (options.value && options.border != Border::nearest && options.border != Border::constant) {
-    fail("pad: a value goes with border=constant");
-  }
+  const Border border = options.border.value_or(options.value ? Border::constant : Border::nearest);
+  if (options.value && border != Border::constant) fail("pad: a value goes with border=constant");
   const double fill = options.value.value_or(0);
   const auto [lowest, highest] = limits_of(image.type());
   const bool in_range = fill >= lowest && fill <= highest;
@@ -65,8 +64,7 @@ Image pad(const Image& image, const PadOptions& options) {
                                : !in_range && std::isfinite(fill)) {
     fail("pad: {} cannot hold value={}; cast first", name_of(image.type()), fill);
   }
-  Selection selection =
-      select_box(geometry, box, options.value ? Border::constant : options.border);
+  Selection selection = select_box(geometry, box, border);
   selection.fill = fill;
   return gather("pad", image, selection);
 }
@@ -110,8 +108,8 @@ const TableEntry pad_entry{
     pad,
     {{"before", &PadOptions::before, "voxels", "added below index 0"},
      {"after", &PadOptions::after, "voxels", "added after the last index"},
-     border_key<PadOptions>(),
-     {"value", &PadOptions::value, "", "fills the new voxels; implies border=constant"}}};
+     {"border", &PadOptions::border, "", "by default nearest, or constant if there is a value"},
+     {"value", &PadOptions::value, "", "fills the new voxels"}}};
 
 const TableEntry slice_entry{
     {"slice", "One slice, as a 2D image",

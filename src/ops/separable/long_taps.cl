@@ -4,7 +4,7 @@
 // The taps are taken SEGMENT at a time, with the voxels under them staged in local memory. Lines
 // along x are transposed on the way in and out, so that global memory is always read along x.
 //
-// Given: In, Real, BORDER, AXIS, LINES, RUN, SEGMENT.
+// Given: In, Real, BORDER, DIVIDES, AXIS, LINES, RUN, SEGMENT.
 
 #define SPAN (GROUP_SIZE / LINES * RUN)
 #define PITCH (LINES + 1)
@@ -45,7 +45,8 @@ FUNCTION void add_taps(Real* sums, LOCAL const Real* line, LOCAL const Real* wei
 }
 
 KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
-                      GLOBAL const Real* __restrict__ weights, const int radius) {
+                      GLOBAL const Real* __restrict__ weights, const Real divisor,
+                      const int radius) {
   SHARED Real staged[(SPAN + SEGMENT) * PITCH];
   SHARED ALIGNED(16) Real staged_weights[GROUP_SIZE];
 
@@ -102,7 +103,7 @@ KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
     const int step = AXIS == 0 ? SHARE_ALONG(i, SPAN) : item / LINES * RUN + i;
     const int line = SHARE_ACROSS(i, SPAN);
     const Offset place = start + step * strides[AXIS] + line * strides[AXIS == 0];
-    if (step < steps && line < lines)
-      out[place] = AXIS == 0 ? staged[step * PITCH + line] : sums[i];
+    const Real sum = AXIS == 0 ? staged[step * PITCH + line] : sums[i];
+    if (step < steps && line < lines) out[place] = DIVIDES ? sum / divisor : sum;
   }
 }

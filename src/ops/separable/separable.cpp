@@ -1,5 +1,7 @@
 #include "ops/separable/separable.hpp"
 
+#include <numeric>
+
 #include "core/border.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
@@ -9,6 +11,9 @@
 
 namespace voxlane {
 namespace {
+
+/// Beyond this, rounding in a float32 sum nears 1e-5 of the result.
+constexpr int64_t max_float32_radius = 256;
 
 /// Adds taps that reach further than the axis is long to nearer ones that always read the same
 /// voxel, so that a voxel's cost stops growing with the radius.
@@ -32,32 +37,53 @@ Taps fold(const Taps& taps, Border border, int64_t extent) {
   return folded;
 }
 
+/// If the taps sum to 1, moves two by a rounding error until they do so as the kernels add
+/// them. The inside of a smoothed mask is then exactly 1, and passes a threshold at 1.
+template <class Real>
+void keep_unit_sum(Taps& taps) {
+  if (std::abs(std::accumulate(taps.begin(), taps.end(), -1.0)) > 1e-12) return;
+  const auto sum_of_first = [&](std::size_t count) {
+    Real sum = 0;
+    for (std::size_t i = 0; i < count; ++i) sum += static_cast<Real>(taps[i]);
+    return sum;
+  };
+  double& centre = taps[taps.size() / 2];
+  for (int move = 0; move < 4; ++move) {
+    const Real excess = sum_of_first(taps.size()) - 1;
+    if (move == 0 || excess > 0) centre = static_cast<Real>(centre) - excess;
+  }
+  // Ties can make the sum step over 1. The last tap settles it from below, and so stays positive.
+  if (sum_of_first(taps.size()) < 1) taps.back() = 1 - sum_of_first(taps.size() - 1);
+}
+
 }  // namespace
 
 Box SeparablePass::input_box(int /*input*/, const Box& output, const Index& extent) const {
   return stencil_box(output, radius(), border_, extent);
 }
 
-Image separable_filter(std::string_view name, const Image& image, std::array<Taps, 3> taps,
-                       Border border) {
-  const Format format = Format::like(image, filter_real(image.type()));
-  const Taps identity{1};
-  if (image.geometry().dimension() == 2) taps[2] = identity;
+Image separable_filter(std::string_view name, const Image& image, Filters filters, Border border) {
+  const PixelType real = filter_real(image.type());
+  if (image.geometry().dimension() == 2) filters[2] = {};
 
   Image result = image;
-  const auto add_pass = [&](const std::array<Taps, 3>& pass) {
-    result = Node::computing(name, format, std::make_unique<SeparablePass>(pass, border), {result});
+  const auto add_pass = [&](Filters pass, PixelType type) {
+    for (AxisFilter& filter : pass) {
+      with_real(type, [&]<class Real>(Real) { keep_unit_sum<Real>(filter.taps); });
+    }
+    result = Node::computing(name, Format::like(image, type),
+                             std::make_unique<SeparablePass>(pass, border), {result});
   };
   bool passed = false;
   for (int axis = 0; axis < 3; ++axis) {
-    taps[axis] = fold(taps[axis], border, image.geometry().size[axis]);
-    if (std::ssize(taps[axis]) / 2 <= SeparablePass::max_short_radius) continue;
-    std::array<Taps, 3> alone{identity, identity, identity};
-    std::swap(alone[axis], taps[axis]);
-    add_pass(alone);
+    filters[axis].taps = fold(filters[axis].taps, border, image.geometry().size[axis]);
+    if (filters[axis].radius() <= SeparablePass::max_short_radius) continue;
+    Filters alone;
+    std::swap(alone[axis], filters[axis]);
+    add_pass(alone, alone[axis].radius() > max_float32_radius ? PixelType::float64 : real);
     passed = true;
   }
-  if (!passed || std::ranges::count(taps, identity) < 3) add_pass(taps);
+  if (!passed || filters != Filters{} || result.type() != real) add_pass(filters, real);
   return result;
 }
 
@@ -77,7 +103,7 @@ Image convolve_separable(const Image& image, const ConvolveSeparableOptions& opt
     for (const double weight : taps[axis]) check_finite(name, axis_names[axis], weight);
     std::ranges::reverse(taps[axis]);
   }
-  return separable_filter(name, image, taps, options.border);
+  return separable_filter(name, image, {{{taps[0]}, {taps[1]}, {taps[2]}}}, options.border);
 }
 
 namespace {

@@ -25,13 +25,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int bundle = 4;
 
 template <class Real>
-using Tag = hn::CappedTag<Real, row_padding / 8 * 2>;
+using Tag = hn::CappedTag<Real, row_padding / 4>;
 
 /// out[x] is the sum of weights[k] * line[x + k].
 template <class Real>
 void filter_line(const Real* line, std::span<const Real> weights, Real* out, int64_t width) {
   const Tag<Real> d;
-  constexpr int64_t lanes = hn::MaxLanes(d);
+  constexpr int64_t lanes = lanes_of(d);
   constexpr int vectors = std::min<int64_t>(8, row_padding / lanes);
   for (int64_t x = 0; x < width; x += vectors * lanes) {
     std::array<hn::Vec<Tag<Real>>, vectors> sums;
@@ -51,7 +51,7 @@ template <int Outputs, class Real>
 void filter_rows(Real* const* rows, std::span<const Real> weights, Real* out, int64_t pitch,
                  int64_t width) {
   const Tag<Real> d;
-  constexpr int64_t lanes = hn::MaxLanes(d);
+  constexpr int64_t lanes = lanes_of(d);
   const int64_t taps = std::ssize(weights);
   for (int64_t x = 0; x < width; x += 2 * lanes) {
     std::array<hn::Vec<Tag<Real>>, Outputs> left;
@@ -91,6 +91,14 @@ void filter_rows(Real* const* rows, std::span<const Real> weights, int64_t count
 }
 
 template <class Real>
+void divide_row(Real* row, Real divisor, int64_t width) {
+  const Tag<Real> d;
+  for (int64_t x = 0; x < width; x += lanes_of(d)) {
+    hn::Store(hn::Div(hn::Load(d, row + x), hn::Set(d, divisor)), d, row + x);
+  }
+}
+
+template <class Real>
 class BlockFilter {
  public:
   BlockFilter(const SeparablePass& pass, const Tile& input, const Tile& output, const Box& block)
@@ -98,7 +106,8 @@ class BlockFilter {
         output_(output),
         block_(block),
         border_(pass.border()),
-        radius_(pass.radius()) {
+        radius_(pass.radius()),
+        divisor_(static_cast<Real>(pass.divisor())) {
     for (int axis = 0; axis < 3; ++axis) {
       weights_[axis].assign(pass.taps(axis).begin(), pass.taps(axis).end());
     }
@@ -135,6 +144,7 @@ class BlockFilter {
     for (int64_t y = 0; y < block_.size[1]; ++y) {
       filter_rows<Real>(rows_.data(), weights_[2], count, finished_.data(), pitch_, width_);
       for (int64_t i = 0; i < count; ++i) {
+        if (divisor_ != 1) divide_row(finished_.data() + i * pitch_, divisor_, width_);
         store_row(finished_.data() + i * pitch_, block_.size[0], output_,
                   {block_.start[0], block_.start[1] + y, block_.start[2] + z + i});
       }
@@ -147,6 +157,7 @@ class BlockFilter {
   Box block_;
   Border border_;
   Index radius_;
+  Real divisor_;
   std::array<std::vector<Real>, 3> weights_;
 
   int64_t width_ = round_up(block_.size[0], row_padding);

@@ -11,7 +11,8 @@ Kernel kernel_for(std::string_view name, const SeparablePass& pass, const Tile& 
   return Kernel(fmt::format("ops/separable/{}.cl", name), name)
       .define("In", input.type)
       .define("Real", output.type)
-      .define("BORDER", static_cast<int>(pass.border()));
+      .define("BORDER", static_cast<int>(pass.border()))
+      .define("DIVIDES", pass.divisor() == 1 ? 0 : 1);
 }
 
 /// The slices that a group marches through. Short marches repeat more of the halo; long ones may
@@ -69,7 +70,7 @@ void run_short(Gpu& gpu, const SeparablePass& pass, const Tile& input, const Til
                  .groups_per_unit(shape.groups_per_unit),
              {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
               2 * shape.tile_x * shape.tile_y() * (depth + 2 * rz) * std::ssize(weights)},
-             input, output, weights, static_cast<int>(depth));
+             input, output, weights, static_cast<Real>(pass.divisor()), static_cast<int>(depth));
 }
 
 template <class Real>
@@ -89,7 +90,7 @@ void run_long(Gpu& gpu, const SeparablePass& pass, int axis, const Tile& input,
                  .groups_per_unit(sizeof(Real) == 4 ? 4 : 2),
              {output.box.block_counts(block), group_size * run * std::ssize(taps)}, input, output,
              gpu.table(std::vector<Real>(taps.begin(), taps.end())),
-             static_cast<int>(taps.size() / 2));
+             static_cast<Real>(pass.divisor()), static_cast<int>(taps.size() / 2));
 }
 
 }  // namespace
@@ -98,8 +99,11 @@ void SeparablePass::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& outp
   const Index radii = radius();
   const auto longest = static_cast<int>(std::ranges::max_element(radii) - radii.begin());
   with_real(output.type, [&]<class Real>(Real) {
-    if (radii[longest] <= max_short_radius) return run_short<Real>(gpu, *this, inputs[0], output);
-    run_long<Real>(gpu, *this, longest, inputs[0], output);
+    if (radii[longest] <= max_short_radius) {
+      run_short<Real>(gpu, *this, inputs[0], output);
+    } else {
+      run_long<Real>(gpu, *this, longest, inputs[0], output);
+    }
   });
 }
 

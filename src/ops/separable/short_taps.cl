@@ -4,8 +4,8 @@
 // while the next is fetched to registers. The x pass goes from local memory to local memory, the y
 // pass ends in registers, and the z pass adds each slice to the partial sums that it belongs to.
 //
-// Given: In, Real, BORDER, RX, RY, RZ, TILE_X, ROWS (an item's voxels along y in the y and z
-// passes), RUN (its voxels along x in the x pass).
+// Given: In, Real, BORDER, DIVIDES, RX, RY, RZ, TILE_X, ROWS (an item's voxels along y in the y and
+// z passes), RUN (its voxels along x in the x pass).
 
 #define TILE_Y (GROUP_SIZE / TILE_X * ROWS)
 #define STAGED_Y (TILE_Y + 2 * RY)
@@ -69,9 +69,9 @@ FUNCTION void filter_y_and_z(LOCAL const Real* column, const Weights* weights,
 }
 
 KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const Weights weights,
-                       const int depth) {
-  SHARED Quad staged[STAGED_Y * STAGED_PITCH];
-  SHARED Quad filtered[STAGED_Y * FILTERED_PITCH];
+                       const Real divisor, const int depth) {
+  SHARED ALIGNED(16) Real staged[FETCHES * GROUP_SIZE];
+  SHARED ALIGNED(16) Real filtered[4 * FILTERED_PITCH * STAGED_Y];
 
   const int item = local_id();
   const Int3 group = group_position(grid);
@@ -97,7 +97,7 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
   const int y = y0 + item / TILE_X * ROWS;
   // How many of this item's rows lie in the output.
   const int rows = x < out_at.end.x ? out_at.end.y - y : 0;
-  LOCAL const Real* column = (LOCAL Real*)filtered + (y - y0) * 4 * FILTERED_PITCH + (x - x0);
+  LOCAL const Real* column = filtered + (y - y0) * 4 * FILTERED_PITCH + (x - x0);
   Offset target = offset_of(out_at, x, y, z0);
 
   Real partial[ROWS][2 * RZ + 1] = {{0}};
@@ -110,9 +110,7 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
     UNROLL
     for (int i = 0; i < FETCHES; ++i) {
       const bool zero = (zeros >> i & 1) || is_zero(z, in_at.extent.z);
-      if (i + 1 < FETCHES || item + i * GROUP_SIZE < CELLS) {
-        ((LOCAL Real*)staged)[item + i * GROUP_SIZE] = zero ? 0 : (Real)fetched[i];
-      }
+      staged[item + i * GROUP_SIZE] = zero ? 0 : (Real)fetched[i];
     }
     const int next = border_index(min(z + 1, z1 + RZ - 1), in_at.extent.z);
     slice = (next - in_at.start.z) * (Offset)in_at.slice;
@@ -120,13 +118,14 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
     for (int i = 0; i < FETCHES; ++i) fetched[i] = in[slice + source[i]];
     sync_group();
 
-    filter_x(staged, &weights, filtered);
+    filter_x((LOCAL Quad*)staged, &weights, (LOCAL Quad*)filtered);
     sync_group();
     filter_y_and_z(column, &weights, partial);
     if (z >= z0 + RZ) {
       UNROLL
       for (int row = 0; row < ROWS; ++row) {
-        if (row < rows) out[target + row * (Offset)out_at.row] = partial[row][2 * RZ];
+        const Real sum = partial[row][2 * RZ];
+        if (row < rows) out[target + row * (Offset)out_at.row] = DIVIDES ? sum / divisor : sum;
       }
       target += (Offset)out_at.slice;
     }

@@ -59,8 +59,9 @@ Summary summarize(const Image& image, const Context& context) {
   if (all.count == 0) return {nan, nan, nan, nan, 0};
   // Rounding must not take the mean out of the range, nor give a constant image a variance.
   const double variance = all.min == all.max ? 0 : std::max(all.scatter, 0.0) / (all.count - 1);
-  return {all.min, all.max, std::clamp(all.sum / all.count, all.min, all.max), variance,
-          static_cast<int64_t>(all.count)};
+  const double mean = all.sum / all.count;
+  return {all.min, all.max, std::isfinite(mean) ? std::clamp(mean, all.min, all.max) : mean,
+          variance, static_cast<int64_t>(all.count)};
 }
 
 }  // namespace voxlane

@@ -24,7 +24,7 @@ Tally tally_row(const double* values, int64_t count, bool with_scatter) {
   auto max = hn::Neg(infinity);
   auto finite_count = hn::Zero(d);
   auto sum = hn::Zero(d);
-  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
     const auto value = hn::Load(d, values + i);
     const auto finite = hn::Lt(hn::Abs(value), infinity);
     min = hn::Min(min, hn::IfThenElse(finite, value, infinity));
@@ -38,7 +38,7 @@ Tally tally_row(const double* values, int64_t count, bool with_scatter) {
 
   const auto mean = hn::Set(d, tally.sum / tally.count);
   auto scatter = hn::Zero(d);
-  for (int64_t i = 0; i < count; i += hn::Lanes(d)) {
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
     const auto value = hn::Load(d, values + i);
     const auto gap = hn::IfThenElseZero(hn::Lt(hn::Abs(value), infinity), hn::Sub(value, mean));
     scatter = hn::Add(scatter, hn::Mul(gap, gap));
