@@ -5,6 +5,9 @@ project(voxlane VERSION 0.1.0 LANGUAGES C CXX
 
 include(GNUInstallDirs)
 
+# Source stays compatible; option structs grow, so each minor release has its own soname.
+set(VOXLANE_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 # Only headers are needed to build: the drivers are loaded at first use.
 find_path(VOXLANE_CUDA_INCLUDE_DIR nvrtc.h
           HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)

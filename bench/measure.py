@@ -1,5 +1,6 @@
 """Runs one workload everywhere, and checks that the results agree."""
 
+import os
 import statistics
 import subprocess
 import time
@@ -12,6 +13,9 @@ import numpy as np
 
 from bench.peers import Array, Peer, plain_copy
 from bench.workloads import Recipe, Workload
+
+# Taken before any peer is loaded: pyclesperanto changes which OpenCL drivers a child process sees.
+ENVIRONMENT = dict(os.environ)
 
 
 @dataclass
@@ -41,7 +45,7 @@ def time_voxlane(timer: Path, device: str, steps: str, volume: Array) -> tuple[f
         volume.tofile(source)
         size = [str(side) for side in reversed(volume.shape)]
         command = [str(timer), device, str(volume.dtype), *size, str(source), str(result), steps]
-        dtype, *seconds = subprocess.check_output(command, text=True).split()
+        dtype, *seconds = subprocess.check_output(command, text=True, env=ENVIRONMENT).split()
         return 1e3 * statistics.median(map(float, seconds)), np.fromfile(result, dtype)
 
 

@@ -26,7 +26,7 @@ add_library(voxlane_io SHARED
   tiff_write.cpp)
 add_library(voxlane::io ALIAS voxlane_io)
 set_target_properties(voxlane_io PROPERTIES
-  EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${VOXLANE_ABI})
 target_include_directories(voxlane_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(voxlane_io
   PUBLIC voxlane

@@ -12,4 +12,4 @@ add_executable(voxlane_io_tests
   write_test.cpp)
 target_link_libraries(voxlane_io_tests PRIVATE
   voxlane::io GTest::gmock GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
-add_test(NAME io COMMAND voxlane_io_tests)
+add_test(NAME io COMMAND voxlane_io_tests --gtest_brief=1)
