@@ -160,16 +160,64 @@ Layout frame_layout_in(const DataSet& tags) {
           components};
 }
 
+/// GDCM sizes its buffers by the tags, and lets a JPEG or JPEG-LS frame header overrun them.
+void check_jpeg_header(std::string_view data, const Layout& layout) {
+  const auto byte = [&](std::size_t at) { return int{static_cast<unsigned char>(data[at])}; };
+  const auto word = [&](std::size_t at) { return 256 * byte(at) + byte(at + 1); };
+  if (!data.starts_with("\xff\xd8\xff")) return;
+  for (std::size_t at = 2; at + 10 <= data.size() && byte(at) == 0xff;) {
+    const int marker = byte(at + 1);
+    if (marker == 0xf7 || (marker >= 0xc0 && marker <= 0xc3)) {
+      if (byte(at + 4) < 2 || byte(at + 4) > std::min(8 * layout.type.bytes, 16) ||
+          word(at + 5) != layout.geometry.size[1] || word(at + 7) != layout.geometry.size[0] ||
+          byte(at + 9) != layout.components)
+        refuse("its JPEG data does not have the precision or size that its tags give");
+      return;
+    }
+    at += marker == 0xff ? 1 : 2 + word(at + 2);
+  }
+}
+
 /// Compressed pixels are a run of items, each with a tag and a length, closed by a delimiter.
-void check_fragments(std::istream& stream) {
+void check_fragments(std::istream& stream, const Layout& layout) {
   std::array<std::uint32_t, 2> tag_and_length{};
   constexpr std::uint32_t item = 0xe000'fffe;
   constexpr std::uint32_t delimiter = 0xe0dd'fffe;
   do {
-    stream.seekg(tag_and_length[1], std::ios::cur);
+    // Only a few tables come before the frame header.
+    std::string start(std::min(tag_and_length[1], 4096U), '\0');
+    if (stream.read(start.data(), std::ssize(start))) check_jpeg_header(start, layout);
+    stream.seekg(tag_and_length[1] - std::ssize(start), std::ios::cur);
     stream.read(reinterpret_cast<char*>(tag_and_length.data()), sizeof tag_and_length);
   } while (stream && tag_and_length[0] == item);
   if (!stream || tag_and_length[0] != delimiter) refuse("its pixel data is truncated");
+}
+
+/// GDCM fails an assertion on an undefined length where the standard allows none. Walks the
+/// elements, into sequences too, for as long as they are explicit-VR little-endian.
+void check_elements(std::ifstream stream) {
+  struct {
+    std::uint16_t group, element;
+    std::array<char, 2> vr;
+    std::uint16_t length;
+  } head{};
+  if (!stream.seekg(128).read(reinterpret_cast<char*>(&head), 4) ||
+      std::memcmp(&head, "DICM", 4) != 0)
+    return;
+  while (stream.read(reinterpret_cast<char*>(&head), sizeof head)) {
+    if (head.group == 0xfffe) continue;  // An item or a delimiter.
+    const std::string vr(head.vr.begin(), head.vr.end());
+    if (gdcm::Tag(head.group, head.element) == to_gdcm(Tag::pixel_data) ||
+        !gdcm::VR::IsValid(vr.c_str()))
+      return;
+    std::uint32_t length = head.length;
+    if (gdcm::VR::GetLength(gdcm::VR::GetVRType(vr.c_str())) == sizeof length)
+      stream.read(reinterpret_cast<char*>(&length), sizeof length);
+    if (vr == "SQ") continue;
+    if (gdcm::VL(length).IsUndefined() && vr != "UN")
+      refuse("its element ({:04x},{:04x}) is damaged", head.group, head.element);
+    stream.seekg(length, std::ios::cur);
+  }
 }
 
 void silence_gdcm() {
@@ -192,6 +240,7 @@ bool is_dicom(const fs::path& path) {
 
 std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   silence_gdcm();
+  check_elements(open_for_reading(path));
   std::ifstream stream = open_for_reading(path);
   // Left to itself, GDCM fails an assertion at some unexpected ends of file.
   stream.exceptions(std::ios::failbit);
@@ -215,7 +264,7 @@ std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   const std::int64_t promised = file.frame_layout.byte_count() * std::ssize(file.frames);
   const std::int64_t stored = static_cast<std::int64_t>(fs::file_size(path)) - stream.tellg();
   if (syntax.IsEncapsulated()) {
-    check_fragments(stream);
+    check_fragments(stream, file.frame_layout);
   } else {
     check_file_holds(promised, stored);
   }

@@ -24,13 +24,23 @@ struct Format {
   void (*check)(const Layout&) = nullptr;
 };
 
+/// Scanners give DICOM files this extension too. Bare voxels can begin as DICOM does.
+Raster read_img(const fs::path& path) {
+  const auto has = [&](const char* extension) {
+    return fs::exists(fs::path(path).replace_extension(extension));
+  };
+  const bool has_header =
+      std::ranges::any_of(std::array{".hdr", ".HDR", ".hdr.gz", ".HDR.GZ"}, has);
+  return !has_header && is_dicom(path) ? read_dicom(path) : read_nifti(path);
+}
+
 // A header and a data file cannot both be replaced in one step, so those formats are only read.
 constexpr std::array formats{
     Format{".nii", read_nifti, write_nifti, check_nifti},
     Format{".nii.gz", read_nifti, write_nifti_gz, check_nifti},
     Format{".hdr", read_nifti},
     Format{".hdr.gz", read_nifti},
-    Format{".img", read_nifti},
+    Format{".img", read_img},
     Format{".img.gz", read_nifti},
     Format{".nrrd", read_nrrd, write_nrrd},
     Format{".nhdr", read_nrrd},

@@ -34,25 +34,42 @@ void check_lists(const Fields& fields, std::initializer_list<const char*> keys, 
   }
 }
 
-/// Checks what MetaIO would complain of on standard error. Returns the offset of the first byte
-/// after the header, whose last field is always ElementDataFile.
-std::int64_t scan_header(const fs::path& path) {
+struct Scan {
+  /// The offset of the first byte after the header, whose last field is always ElementDataFile.
+  std::int64_t header_bytes;
+  /// The length of DistanceUnits, which ITK ignores.
+  double millimetres;
+};
+
+/// Checks what MetaIO would complain of on standard error.
+Scan scan_header(const fs::path& path) {
   std::ifstream file = open_for_reading(path);
   Fields fields;
   std::string line;
   while (!fields.contains("ElementDataFile") && std::getline(file, line)) {
-    const std::string key(trimmed(between(line, "", '=')));
+    if (trimmed(line).empty()) continue;
+    // MetaIO would take the next line's value for this one's, and lose that field.
+    const std::size_t separator = line.find_first_of("=:");
+    if (separator == std::string::npos) refuse("its MetaImage header has a line without \"=\"");
+    const std::string key(trimmed(line.substr(0, separator)));
     if (key == "DimSize" && !fields.contains("NDims")) break;  // It must come first.
-    fields[key] = trimmed(between(line, "=", '\n'));
+    fields[key] = trimmed(line.substr(separator + 1));
   }
   for (const char* required : {"NDims", "DimSize", "ElementType", "ElementDataFile"})
     if (fields[required].empty()) refuse("its MetaImage header has no {}", required);
+  if (MET_ValueEnumType type{}; !MET_StringToType(fields["ElementType"].c_str(), &type))
+    refuse("its ElementType, \"{}\", is not known", fields["ElementType"]);
   const double dimension = parse_number(fields["NDims"]);
   if (dimension < 1 || dimension > 10) refuse("its header gives {} dimensions", dimension);
   check_lists(fields, {"DimSize", "ElementSpacing", "ElementSize", "Offset", "Origin", "Position"},
               dimension);
   check_lists(fields, {"TransformMatrix", "Rotation", "Orientation"}, dimension * dimension);
-  return file.eof() ? static_cast<std::int64_t>(fs::file_size(path)) : std::int64_t{file.tellg()};
+  check_lists(fields,
+              {"CenterOfRotation", "ElementNumberOfChannels", "HeaderSize", "CompressedDataSize"},
+              1);
+  const std::string& unit = fields["DistanceUnits"];
+  return {file.eof() ? static_cast<std::int64_t>(fs::file_size(path)) : std::int64_t{file.tellg()},
+          unit == "?" ? 1 : millimetres_in(unit)};
 }
 
 Raster read_voxels(const fs::path& path, std::int64_t header_bytes, const MetaImage& header,
@@ -104,11 +121,16 @@ std::string header_for(const Layout& layout) {
 }  // namespace
 
 Raster read_meta_image(const fs::path& path) {
-  const std::int64_t header_bytes = scan_header(path);
+  const auto [header_bytes, millimetres] = scan_header(path);
   auto lock = lock_itk();
   const auto reader = itk::MetaImageIO::New();
-  const Layout layout = read_layout(*reader, path);
+  Layout layout = read_layout(*reader, path);
   lock.unlock();
+
+  for (unsigned axis = 0; axis < std::min(reader->GetNumberOfDimensions(), 3U); ++axis) {
+    layout.geometry.spacing[axis] *= millimetres;
+    layout.geometry.origin[axis] *= millimetres;
+  }
   return read_voxels(path, header_bytes, *reader->GetMetaImagePointer(), layout);
 }
 

@@ -56,7 +56,8 @@ Header load_header(const fs::path& path) {
   if (nrrdLoad(header.fields.get(), path.string().c_str(), header.storage.get()) != 0)
     refuse("its NRRD header is not usable: {}", take_nrrd_error());
   // ITK mirrors the wrong axis of this space.
-  if (header.fields->space == nrrdSpaceLeftAnteriorSuperior)
+  if (header.fields->space == nrrdSpaceLeftAnteriorSuperior ||
+      header.fields->space == nrrdSpaceLeftAnteriorSuperiorTime)
     refuse("the space left-anterior-superior is not supported");
   return header;
 }
@@ -75,6 +76,13 @@ void convert_to_millimetres(Geometry& geometry, const Nrrd& fields) {
     geometry.spacing[axis] *= unit_of(axis);
     geometry.origin[axis] *= unit_of(axis);
   }
+}
+
+/// ITK does this only for a space without time.
+void convert_ras_to_lps(Geometry& geometry) {
+  const auto turned = [](const Vector& v) { return Vector{0 - v[0], 0 - v[1], v[2]}; };
+  geometry.origin = turned(geometry.origin);
+  for (int axis = 0; axis < 3; ++axis) set_axis(geometry, axis, turned(axis_of(geometry, axis)));
 }
 
 /// Whether each component is a whole plane. Otherwise a voxel's components lie side by side.
@@ -139,6 +147,8 @@ Raster read_nrrd(const fs::path& path) {
   lock.unlock();
 
   convert_to_millimetres(layout.geometry, *header.fields);
+  if (header.fields->space == nrrdSpaceRightAnteriorSuperiorTime)
+    convert_ras_to_lps(layout.geometry);
   const bool planes = is_planar(*header.fields, layout);
   const NrrdIoState& storage = *header.storage;
   const Raster raster = storage.dataFNArr->len > 0

@@ -50,12 +50,13 @@ double millimetres_in(std::string_view unit) {
   // clang-format off
   static const std::map<std::string, double> units{
       {"", 1}, {"pixel", 1}, {"pixels", 1},
-      {"m", 1e3}, {"meter", 1e3}, {"cm", 10}, {"inch", 25.4},
+      {"m", 1e3}, {"meter", 1e3}, {"meters", 1e3}, {"inch", 25.4}, {"inches", 25.4},
+      {"cm", 10}, {"centimeter", 10}, {"centimeters", 10},
       {"mm", 1}, {"millimeter", 1}, {"millimeters", 1},
-      {"um", 1e-3}, {"micron", 1e-3}, {"microns", 1e-3}, {"micrometer", 1e-3},
+      {"um", 1e-3}, {"micron", 1e-3}, {"microns", 1e-3}, {"micrometer", 1e-3}, {"micrometers", 1e-3},
       // The micro sign and Greek mu in UTF-8, then the sign as Latin-1, ImageJ and XML write it.
       {"µm", 1e-3}, {"μm", 1e-3}, {"\xb5m", 1e-3}, {"\\u00b5m", 1e-3}, {"&#181;m", 1e-3},
-      {"nm", 1e-6}, {"nanometer", 1e-6}};
+      {"nm", 1e-6}, {"nanometer", 1e-6}, {"nanometers", 1e-6}};
   // clang-format on
   const auto found = units.find(lower_case(std::string(trimmed(unit))));
   if (found == units.end()) refuse("its unit of length, \"{}\", is not known", unit);

@@ -12,6 +12,9 @@ namespace voxlane::io {
 void apply_description(std::string_view description, const std::array<double, 2>& pixel_size,
                        Layout& layout);
 
+/// ImageJ's map from stored to measured values, which is also how it stores signed 16-bit ones.
+Rescale calibration_in(std::string_view description, ValueType type);
+
 inline bool is_from_imagej(std::string_view description) {
   return description.starts_with("ImageJ=");
 }

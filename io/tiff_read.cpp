@@ -161,7 +161,7 @@ Raster read_tiff(const std::filesystem::path& path) {
     select_colours(file, is_from_imagej(description));
     read_page(file, raster.slice(z++));
   });
-  return raster;
+  return rescaled_keeping_integers(raster, std::array{calibration_in(description, layout.type)});
 }
 
 }  // namespace voxlane::io

@@ -26,6 +26,17 @@ class DataSet {
     return set(tag, "SQ", value);
   }
 
+  /// Makes the pixel data one fragment of lossless JPEG.
+  DataSet& set_jpeg(const std::string& jpeg) {
+    syntax_ = "1.2.840.10008.1.2.4.70";
+    const auto size = static_cast<std::uint32_t>(jpeg.size());
+    elements_[0x7fe0'0010] =
+        shorts({0x7fe0, 0x0010}) + "OB" +
+        shorts({0, 0xffff, 0xffff, 0xfffe, 0xe000, 0, 0, 0xfffe, 0xe000, size, 0}) + jpeg +
+        shorts({0xfffe, 0xe0dd, 0, 0});
+    return *this;
+  }
+
   std::string bytes() const {
     std::string all;
     for (const auto& [tag, element] : elements_) all += element;
@@ -33,10 +44,8 @@ class DataSet {
   }
 
   std::string file(const std::string& sop_class = "1.2.840.10008.5.1.4.1.1.2") const {
-    const std::string meta = DataSet()
-                                 .set(0x0002'0002, "UI", sop_class)
-                                 .set(0x0002'0010, "UI", "1.2.840.10008.1.2.1")
-                                 .bytes();
+    const std::string meta =
+        DataSet().set(0x0002'0002, "UI", sop_class).set(0x0002'0010, "UI", syntax_).bytes();
     const std::string length = shorts({static_cast<std::uint32_t>(meta.size()), 0});
     return std::string(128, '\0') + "DICM" + DataSet().set(0x0002'0000, "UL", length).bytes() +
            meta + DataSet(*this).set(0x0008'0016, "UI", sop_class).bytes();
@@ -48,6 +57,7 @@ class DataSet {
   }
 
   std::map<std::uint32_t, std::string> elements_;
+  std::string syntax_ = "1.2.840.10008.1.2.1";
 };
 
 constexpr std::uint32_t position = 0x0020'0032;
@@ -79,6 +89,14 @@ DataSet slice(int z) {
                                    static_cast<std::int16_t>(first + 2)}));
 }
 
+/// One row in which each pixel equals its prediction: half the range, for the first.
+std::string flat_jpeg(std::uint8_t precision, std::uint8_t width) {
+  return bytes_of<std::uint8_t>(
+             {0xff, 0xd8, 0xff, 0xc3, 0, 11, precision, 0, 1, 0, width, 1, 1, 0x11, 0}) +
+         bytes_of<std::uint8_t>({0xff, 0xc4, 0, 20, 0, 1}) + std::string(16, '\0') +
+         bytes_of<std::uint8_t>({0xff, 0xda, 0, 8, 1, 1, 0, 1, 0, 0, 0x1f, 0xff, 0xd9});
+}
+
 class Dicom : public Files {
  protected:
   /// Replaces the folder's contents. The files have no extension, as on a scanner's disc.
@@ -104,6 +122,31 @@ TEST_F(Dicom, OneFileIsOneSliceInItsPlace) {
   const Image image = read(series({slice(0), slice(2)}) / "IM1");
   EXPECT_THAT(image.to_vector<std::int16_t>(), ElementsAre(20, 21, 22));
   EXPECT_EQ(image.geometry().origin, (Point{5, 2, 10}));
+}
+
+TEST_F(Dicom, AnImgFileIsDicomUnlessItHasAHeader) {
+  const fs::path path = save("a.img", slice(2).file());
+  EXPECT_THAT(read(path).to_vector<std::int16_t>(), ElementsAre(20, 21, 22));
+  save("a.hdr", contents_of(save("b.nii", noise(PixelType::uint8, {{5, 2, 1}})))
+                    .replace(108, 4, 4, '\0')
+                    .replace(344, 3, "ni1"));
+  EXPECT_EQ(voxels_of(read(path)), std::string(10, '\0'));
+}
+
+TEST_F(Dicom, AJpegHeaderMustAgreeWithTheTags) {
+  const auto with = [&](std::uint8_t precision, std::uint8_t width) {
+    return series({slice(0).set_jpeg(flat_jpeg(precision, width))});
+  };
+  EXPECT_THAT(read(with(12, 3)).to_vector<std::int16_t>(), ElementsAre(2048, 2048, 2048));
+  for (const std::uint8_t precision : {0, 17, 208})
+    EXPECT_THAT(read_refusal(with(precision, 3)), HasSubstr("precision"));
+  EXPECT_THAT(read_refusal(with(12, 4)), HasSubstr("size"));
+}
+
+TEST_F(Dicom, CompressedPixelsUnderADamagedTagAreRefused) {
+  std::string file = slice(0).set_jpeg(flat_jpeg(12, 3)).file();
+  file[file.find("\xe0\x7f")] = '\x88';
+  EXPECT_THAT(read_refusal(save("a.dcm", file)), HasSubstr("(7f88,0010) is damaged"));
 }
 
 TEST_F(Dicom, EachSliceHasItsOwnRescaleInATypeThatHoldsIt) {

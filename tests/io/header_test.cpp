@@ -33,6 +33,21 @@ TEST_F(Nrrd, RasMicronsBecomeLpsMillimetres) {
       1e-15);
 }
 
+TEST_F(Nrrd, OneTimePointInRasBecomesLps) {
+  const auto in = [&](std::string_view space) {
+    return nrrd(fmt::format(
+        "type: uint8\ndimension: 4\nsizes: 2 1 2 1\nspace: {}-anterior-superior-time\n"
+        "space directions: (0,2,0,0) (3,0,0,0) (0,0,4,0) (0,0,0,1)\nspace origin: (1,2,3,0)\n"
+        R"(space units: "micrometers" "micrometers" "micrometers" "s")",
+        space));
+  };
+  expect_geometry(
+      read(in("right")).geometry(),
+      {{2, 1, 2}, {0.002, 0.003, 0.004}, {-0.001, -0.002, 0.003}, {0, -1, 0, -1, 0, 0, 0, 0, 1}},
+      1e-15);
+  EXPECT_THAT(read_refusal(in("left")), HasSubstr("left-anterior-superior"));
+}
+
 TEST_F(Nrrd, WhatCannotBePlacedIsRefused) {
   EXPECT_THAT(read_refusal(placed("LPS", "space directions: (1,0,0) (0,1,0) (0,1,1)")),
               HasSubstr("45 degrees"));
@@ -90,6 +105,26 @@ TEST_F(MetaImage, ANegativeSpacingIsAFlippedAxis) {
   save("b c.raw", "abcd");
   EXPECT_EQ(read(mhd("ElementSpacing = 2 -3")).geometry(),
             (Geometry{{2, 1, 1}, {2, 3, 1}, {0, 0, 0}, {1, 0, 0, 0, -1, 0, 0, 0, 1}}));
+}
+
+TEST_F(MetaImage, DistanceUnitsAreApplied) {
+  save("b c.raw", "abcd");
+  expect_geometry(read(mhd("DistanceUnits = um\nElementSpacing = 2 3\nOffset = 10 20")).geometry(),
+                  {{2, 1, 1}, {0.002, 0.003, 1}, {0.01, 0.02, 0}}, 1e-15);
+  EXPECT_EQ(read(mhd("DistanceUnits = ?")).geometry(), (Geometry{{2, 1, 1}}));
+  EXPECT_THAT(read_refusal(mhd("DistanceUnits = ell")), HasSubstr("\"ell\""));
+}
+
+TEST_F(MetaImage, AMisspeltHeaderIsRefusedWithNothingPrinted) {
+  const std::string whole = contents_of(save("a.mha", noise(PixelType::uint8, {{2, 2, 2}})));
+  const auto with = [&](std::string_view right, std::string_view wrong) {
+    return read_refusal(
+        save("a.mha", std::string(whole).replace(whole.find(right), right.size(), wrong)));
+  };
+  EXPECT_THAT(with("MET_UCHAR", "MET_UCHAX"), HasSubstr("MET_UCHAX"));
+  EXPECT_THAT(with("Channels = 1", "Channels =;1"), HasSubstr("malformed number"));
+  EXPECT_THAT(with("NDims", "NDimz"), HasSubstr("no NDims"));
+  EXPECT_THAT(with("ObjectType =", "ObjectType x"), HasSubstr("without \"=\""));
 }
 
 TEST_F(MetaImage, AShortOrMalformedListIsRefused) {

@@ -235,6 +235,37 @@ def test_a_tiff_hyperstack_is_not_flattened(refusal, options, cause):
     assert cause in refusal("a.tif")
 
 
+@pytest.mark.parametrize("axes", ["CYX", "YXC", "XYZ"])
+def test_tiff_pages_that_are_not_slices_are_refused(refusal, axes):
+    tifffile.imwrite("a.tif", noise((2, 7, 9)), metadata={"axes": axes})
+    assert axes in refusal("a.tif")
+
+
+@pytest.mark.parametrize(
+    ("axes", "shape"),
+    [("ZYX", (5, 7, 9)), ("TYX", (5, 7, 9)), ("CZYX", (1, 5, 7, 9)), ("ZYXC", (5, 7, 9, 3))],
+)
+def test_tiff_axes_that_name_one_stack_are_read(load, axes, shape):
+    voxels = noise(shape, "uint8")
+    tifffile.imwrite("a.tif", voxels, metadata={"axes": axes})
+    assert_voxels(load("a.tif"), voxels.squeeze())
+
+
+def test_imagej_calibration_is_applied_or_refused(load, refusal):
+    stored = noise((5, 7, 9), "uint16")
+
+    def calibrated(voxels=stored, **function):
+        tifffile.imwrite("a.tif", voxels, imagej=True, metadata={"axes": "ZYX"} | function)
+        return "a.tif"
+
+    signed = {"cf": 0, "c0": -32768.0, "c1": 1.0}
+    assert_voxels(load(calibrated(**signed)), (stored - 32768.0).astype("int16"))
+    assert_voxels(load(calibrated(cf=0, c0=3, c1=0.5)), (3 + stored / 2).astype("float32"))
+    assert "calibration" in refusal(calibrated(cf=1, c0=0, c1=1, c2=1))
+    assert "calibration" in refusal(calibrated(**signed, zeroclip="true"))
+    assert "calibration" in refusal(calibrated(stored.astype("int16"), **signed))
+
+
 @pytest.mark.parametrize("options", [{"imagej": True, "metadata": {"axes": "ZYX"}}, {}], ids=str)
 def test_a_tiff_stack_with_tags_for_its_first_page_only_is_refused(refusal, options):
     tifffile.imwrite("a.tif", noise((5, 7, 9), "uint16"), truncate=True, **options)
