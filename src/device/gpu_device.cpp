@@ -26,7 +26,7 @@ std::unique_ptr<Program> GpuDevice::build(const Kernel& kernel) {
     binary = compile(kernel);
     cache.store(key, *binary);
   }
-  auto program = load(*binary, kernel.name());
+  auto program = load(*binary, kernel);
   ensure(program->local_bytes() <= max_local_bytes, "a kernel needs too much local memory");
   return program;
 }

@@ -48,7 +48,7 @@ class GpuDevice : public Device {
 
  private:
   virtual std::string compile(const Kernel& kernel) = 0;
-  virtual std::unique_ptr<Program> load(const std::string& binary, const std::string& name) = 0;
+  virtual std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) = 0;
 
   std::unique_ptr<Program> build(const Kernel& kernel);
 

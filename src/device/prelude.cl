@@ -33,7 +33,11 @@ typedef unsigned long long u64;
 #endif
 typedef long i64;
 typedef unsigned long u64;
+#ifdef NVIDIA_REGISTER_LIMIT
+#define KERNEL __kernel  // a required size would make the compiler pass over the limit
+#else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#endif
 #define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 #define LOCAL __local

@@ -44,8 +44,7 @@ class SourceCollector final : public GpuDevice {
     return "";
   }
 
-  std::unique_ptr<Program> load(const std::string& /*binary*/,
-                                const std::string& /*name*/) override {
+  std::unique_ptr<Program> load(const std::string& /*binary*/, const Kernel& /*kernel*/) override {
     return std::make_unique<Nothing>();
   }
 };

@@ -1,5 +1,7 @@
 #include "device/cpu/rows.hpp"
 
+#include <hwy/cache_control.h>
+
 #include "core/border.hpp"
 #include "core/types.hpp"
 
@@ -46,6 +48,13 @@ HWY_EXPORT(convert_any);
 void convert_values(const void* source, PixelType from, void* destination, PixelType to,
                     int64_t count) {
   HWY_DYNAMIC_DISPATCH(convert_any)(source, from, destination, to, count);
+}
+
+void prefetch_row(const Tile& tile, const Index& first, int64_t count) {
+  if (!tile.box.contains({first, {count, 1, 1}})) return;
+  const std::byte* bytes = tile.host_at(first);
+  const int64_t length = count * size_of(tile.type);
+  for (int64_t i = 0; i < length; i += 64) hwy::Prefetch(bytes + i);
 }
 
 template <class Real>

@@ -54,6 +54,9 @@ void store_row(const Real* row, int64_t count, const Tile& tile, const Index& fi
   convert_values(row, pixel_type_of<Real>(), tile.host_at(first), tile.type, count);
 }
 
+/// Starts to fetch a row, if it lies in the tile, so that memory works while the core does.
+void prefetch_row(const Tile& tile, const Index& first, int64_t count);
+
 /// As load_row, for a row that may reach beyond the image on any axis, but overlaps it along x.
 template <class Real>
 void load_row(const Tile& tile, Border border, const Index& first, int64_t count, Real* row);

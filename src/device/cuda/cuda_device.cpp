@@ -101,8 +101,8 @@ class CudaDevice final : public GpuDevice {
     return nvrtc_.compile(kernel.source(), architecture_).binary;
   }
 
-  std::unique_ptr<Program> load(const std::string& binary, const std::string& name) override {
-    return std::make_unique<CudaProgram>(context_, stream_, binary, name);
+  std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) override {
+    return std::make_unique<CudaProgram>(context_, stream_, binary, kernel.name());
   }
 
   void release(void* memory) noexcept {

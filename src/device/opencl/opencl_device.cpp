@@ -127,9 +127,19 @@ class OpenClDevice final : public GpuDevice {
   using OwnedProgram =
       std::unique_ptr<std::remove_pointer_t<cl_program>, decltype(Loader::clReleaseProgram)>;
 
-  /// Takes ownership of `created` and builds it.
-  OwnedProgram built(cl_program created, const std::string& options) const {
+  /// Takes ownership of `created` and builds it. NVIDIA's binary is PTX, so it needs the options
+  /// too.
+  OwnedProgram built(cl_program created, const Kernel& kernel) const {
     OwnedProgram program(created, loader().clReleaseProgram);
+    std::string options = build_options(device_);
+    if (text_property(device_, CL_DEVICE_EXTENSIONS).find("cl_nv_compiler_options") !=
+        std::string::npos) {
+      // What __launch_bounds__ does for CUDA: a multiprocessor has 65536 registers, given out in
+      // eights.
+      const int registers = 65536 / group_size / kernel.groups_per_unit() / 8 * 8;
+      options +=
+          fmt::format(" -DNVIDIA_REGISTER_LIMIT -cl-nv-maxrregcount={}", std::min(registers, 255));
+    }
     const cl_int status =
         loader().clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
@@ -143,19 +153,11 @@ class OpenClDevice final : public GpuDevice {
   }
 
   std::string compile(const Kernel& kernel) override {
-    std::string options = build_options(device_);
-    if (text_property(device_, CL_DEVICE_EXTENSIONS).find("cl_nv_compiler_options") !=
-        std::string::npos) {
-      // What __launch_bounds__ does for CUDA: a multiprocessor has 65536 registers, given out in
-      // eights.
-      const int registers = 65536 / group_size / kernel.groups_per_unit() / 8 * 8;
-      options += fmt::format(" -cl-nv-maxrregcount={}", std::min(registers, 255));
-    }
     const std::string source = kernel.source();
     const char* text = source.c_str();
     const OwnedProgram program = built(
         create("to take a kernel", loader().clCreateProgramWithSource, context_, 1, &text, nullptr),
-        options);
+        kernel);
     std::size_t size = 0;
     check(loader().clGetProgramInfo(program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size,
                                     nullptr),
@@ -168,16 +170,16 @@ class OpenClDevice final : public GpuDevice {
     return binary;
   }
 
-  std::unique_ptr<Program> load(const std::string& binary, const std::string& name) override {
+  std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) override {
     const std::size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     const OwnedProgram program =
         built(create("to load a kernel", loader().clCreateProgramWithBinary, context_, 1, &device_,
                      &size, &bytes, nullptr),
-              build_options(device_));
+              kernel);
     return std::make_unique<OpenClProgram>(
         device_, queue_,
-        create("to find a kernel", loader().clCreateKernel, program.get(), name.c_str()));
+        create("to find a kernel", loader().clCreateKernel, program.get(), kernel.name().c_str()));
   }
 
   cl_device_id device_;

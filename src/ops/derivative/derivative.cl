@@ -9,9 +9,17 @@ typedef struct {
   Real scale[3], rotation[9];
 } Factors;
 
+// border_index for an index at most one step outside, which needs no division.
+FUNCTION int near_index(int index, int extent) {
+  const int inward = BORDER == border_mirror ? min(1, extent - 1) : 0;
+  if (index < 0) index = BORDER == border_wrap ? extent - 1 : inward;
+  if (index >= extent) index = BORDER == border_wrap ? 0 : extent - 1 - inward;
+  return index;
+}
+
 FUNCTION Real voxel_at(GLOBAL const In* in, Layout at, int x, int y, int z) {
-  const Real value = in[offset_of(at, border_index(x, at.extent.x), border_index(y, at.extent.y),
-                                  border_index(z, at.extent.z))];
+  const Real value = in[offset_of(at, near_index(x, at.extent.x), near_index(y, at.extent.y),
+                                  near_index(z, at.extent.z))];
   return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) || is_zero(z, at.extent.z) ? 0 : value;
 }
 

@@ -19,19 +19,20 @@ void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output)
   with_real(exact_real(inputs[0].type), [&]<class Real>(Real) {
     std::vector<Real> factors(scale.begin(), scale.end());
     factors.insert(factors.end(), rotation.begin(), rotation.end());
-    gpu.launch(Kernel("ops/derivative/derivative.cl", "derivative")
-                   .define("In", inputs[0].type)
-                   .define("Real", pixel_type_of<Real>())
-                   .define("Out", output.type)
-                   .define("BORDER", static_cast<int>(border))
-                   .define("KIND", static_cast<int>(kind))
-                   .define("DIMENSION", dimension)
-                   .define("COMPONENTS", output.components)
-                   .define("ROTATES", rotates ? 1 : 0)
-                   .define("TILE_X", block[0])
-                   .define("DEPTH", block[2])
-                   .groups_per_unit(sizeof(Real) == 4 && border == Border::nearest ? 4 : 2),
-               {output.box.block_counts(block)}, inputs[0], output, factors);
+    gpu.launch(
+        Kernel("ops/derivative/derivative.cl", "derivative")
+            .define("In", inputs[0].type)
+            .define("Real", pixel_type_of<Real>())
+            .define("Out", output.type)
+            .define("BORDER", static_cast<int>(border))
+            .define("KIND", static_cast<int>(kind))
+            .define("DIMENSION", dimension)
+            .define("COMPONENTS", output.components)
+            .define("ROTATES", rotates ? 1 : 0)
+            .define("TILE_X", block[0])
+            .define("DEPTH", block[2])
+            .groups_per_unit(sizeof(Real) == 4 ? 3 + (border == Border::nearest ? 1 : 0) : 2),
+        {output.box.block_counts(block)}, inputs[0], output, factors);
   });
 }
 

@@ -6,7 +6,8 @@
 
 #define at_least(a, b) ((a) < (b) ? (b) : (a))
 #define at_most(a, b) ((a) > (b) ? (b) : (a))
-#define saturate(a, lowest, highest) ((a) == (a) ? rint(at_most(at_least(a, lowest), highest)) : 0)
+// Without branches, which would keep each load waiting for the one before.
+#define saturate(a, lowest, highest) rint(fmin(fmax((a) == (a) ? (a) : 0, lowest), highest))
 
 typedef struct {
   u64 bits[CONSTANTS];

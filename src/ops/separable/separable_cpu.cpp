@@ -133,6 +133,7 @@ class BlockFilter {
     for (int64_t y = 0; y < plane_height_; ++y, ++first[1]) {
       rows_[y] = plane_.data() + y * pitch_;
       load_row(input_, border_, first, block_.size[0] + 2 * radius_[0], line_.data());
+      prefetch_row(input_, {block_.start[0], first[1] + 2, first[2]}, block_.size[0]);
       filter_line<Real>(line_.data(), weights_[0], rows_[y], width_);
     }
     filter_rows<Real>(rows_.data(), weights_[1], block_.size[1], ring_slice(slice), pitch_, width_);
@@ -142,6 +143,10 @@ class BlockFilter {
     const int64_t needed = count + 2 * radius_[2];
     for (int64_t i = 0; i < needed; ++i) rows_[i] = ring_slice(z + i);
     for (int64_t y = 0; y < block_.size[1]; ++y) {
+      for (int64_t i = 0; i < count; ++i) {
+        prefetch_row(output_, {block_.start[0], block_.start[1] + y, block_.start[2] + z + i},
+                     block_.size[0]);
+      }
       filter_rows<Real>(rows_.data(), weights_[2], count, finished_.data(), pitch_, width_);
       for (int64_t i = 0; i < count; ++i) {
         if (divisor_ != 1) divide_row(finished_.data() + i * pitch_, divisor_, width_);

@@ -122,10 +122,11 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
     sync_group();
     filter_y_and_z(column, &weights, partial);
     if (z >= z0 + RZ) {
+      GLOBAL Real* place = out + target;
       UNROLL
-      for (int row = 0; row < ROWS; ++row) {
+      for (int row = 0; row < ROWS; ++row, place += out_at.row) {
         const Real sum = partial[row][2 * RZ];
-        if (row < rows) out[target + row * (Offset)out_at.row] = DIVIDES ? sum / divisor : sum;
+        if (row < rows) *place = DIVIDES ? sum / divisor : sum;
       }
       target += (Offset)out_at.slice;
     }
