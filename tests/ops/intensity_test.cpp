@@ -68,6 +68,8 @@ const Cases thresholds("threshold", [](CaseList& list) {
   list.push_back(written_out("takes_its_bounds_as_float32",
                              row_of(float32, {0.09, 0.1, 0.7, 0.71, nan}),
                              "threshold lower=0.1 upper=0.7", row_of(uint8, {0, 1, 1, 0, 0})));
+  list.push_back(written_out("with_an_upper_bound", row_of(float64, {-inf, 3, 4, nan}),
+                             "threshold upper=3", row_of(uint8, {1, 1, 0, 0})));
   list.push_back(written_out("with_huge_bounds", row_of(float32, {-inf, 2, inf}),
                              "threshold lower=-1e300 upper=1e300", row_of(uint8, {0, 1, 0})));
   list.push_back(written_out("with_one_bound", row_of(float32, {-inf, 2, 3, inf, nan}),

@@ -44,9 +44,15 @@ Image threshold(const Image& image, const Bounds& bounds) {
   const PixelType real = exact_real(image.type());
   Expression e;
   const int value = e.convert(e.voxel(image), real);
-  const int above = e.apply(Opcode::greater_equal, value, e.constant(lower, real));
-  const int below = e.apply(Opcode::less_equal, value, e.constant(upper, real));
-  e.convert(e.apply(Opcode::multiply, above, below), PixelType::uint8);
+  const auto above = [&, bound = lower] {
+    return e.apply(Opcode::greater_equal, value, e.constant(bound, real));
+  };
+  const auto below = [&, bound = upper] {
+    return e.apply(Opcode::less_equal, value, e.constant(bound, real));
+  };
+  int inside = bounds.lower ? above() : below();
+  if (bounds.lower && bounds.upper) inside = e.apply(Opcode::multiply, inside, below());
+  e.convert(inside, PixelType::uint8);
   return e.image("threshold");
 }
 

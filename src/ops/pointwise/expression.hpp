@@ -9,6 +9,7 @@
 namespace voxlane {
 
 // clang-format off
+/// The order matters: terms of one term start at convert, of two at add, and comparisons at equal.
 enum class Opcode : std::uint8_t {
   voxel,     // of input a
   uniform,   // value number b of input a, the same for every voxel

@@ -26,7 +26,7 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
   using V = hn::Vec<decltype(d)>;
   const auto each = [=](auto function) HWY_ATTR {
     for (int64_t i = 0; i < count; i += lanes_of(d)) {
-      hn::Store(function(hn::Load(d, left + i), hn::Load(d, right + i)), d, out + i);
+      hn::Store(function(hn::LoadU(d, left + i), hn::LoadU(d, right + i)), d, out + i);
     }
   };
   const auto flag = [=](auto mask) HWY_ATTR { return hn::IfThenElseZero(mask, hn::Set(d, 1)); };
@@ -58,7 +58,7 @@ void saturate(const Real* values, PixelType type, Real* out, int64_t count) {
   const auto low = hn::Set(d, static_cast<Real>(lowest));
   const auto high = hn::Set(d, static_cast<Real>(highest));
   for (int64_t i = 0; i < count; i += lanes_of(d)) {
-    const auto value = hn::Load(d, values + i);
+    const auto value = hn::LoadU(d, values + i);
     const auto number = hn::IfThenElseZero(hn::Eq(value, value), value);
     hn::Store(hn::Round(hn::Min(hn::Max(number, low), high)), d, out + i);
   }
@@ -85,52 +85,68 @@ class Interpreter {
 
   void run(const Index& first, int64_t count, const Tile& output) {
     for (const int term : varying_) compute(term, first, count);
-    convert_values(row<void>(varying_.back()), exact_real(output.type), output.host_at(first),
+    convert_values(values_[varying_.back()], exact_real(output.type), output.host_at(first),
                    output.type, count);
   }
 
  private:
   template <class Real>
-  Real* row(int term) const {
-    return static_cast<Real*>(static_cast<void*>(rows_.data() + term * row_length));
+  Real* own_row(std::size_t term) const {
+    return reinterpret_cast<Real*>(rows_.data() + term * row_length);
+  }
+
+  template <class Real>
+  const Real* values_of(int term) const {
+    return static_cast<const Real*>(values_[term]);
   }
 
   void compute(int term, const Index& first, int64_t count) {
-    if (exact_real(terms_[term].type) == PixelType::float32) {
-      compute(terms_[term], first, count, row<float>(term));
-    } else {
-      compute(terms_[term], first, count, row<double>(term));
-    }
+    values_[term] = exact_real(terms_[term].type) == PixelType::float32
+                        ? compute(terms_[term], first, count, own_row<float>(term))
+                        : compute(terms_[term], first, count, own_row<double>(term));
   }
 
+  /// Gives where the values are: in `out`, unless they already stand elsewhere.
   template <class Real>
-  void compute(const Term& term, const Index& first, int64_t count, Real* out) {
-    if (term.opcode == Opcode::voxel) return load_row(inputs_[term.a], first, count, out);
+  const void* compute(const Term& term, const Index& first, int64_t count, Real* out) {
     if (term.opcode == Opcode::convert) return convert(term, count, out);
-    if (term.opcode > Opcode::convert) {
-      return combine(term.opcode, row<Real>(term.a), row<Real>(term.b), out, count);
+    if (term.opcode == Opcode::voxel) {
+      const bool in_place = term.type == pixel_type_of<Real>() && count % row_padding == 0;
+      if (in_place) return inputs_[term.a].host_at(first);
+      load_row(inputs_[term.a], first, count, out);
+    } else if (term.opcode > Opcode::convert) {
+      combine(term.opcode, values_of<Real>(term.a), values_of<Real>(term.b), out, count);
+    } else {
+      auto value = static_cast<Real>(term.value);
+      if (term.opcode == Opcode::uniform) load_row(inputs_[term.a], {term.b, 0, 0}, 1, &value);
+      std::fill_n(out, count, value);
     }
-    auto value = static_cast<Real>(term.value);
-    if (term.opcode == Opcode::uniform) load_row(inputs_[term.a], {term.b, 0, 0}, 1, &value);
-    std::fill_n(out, count, value);
+    return out;
   }
 
   template <class Real>
-  void convert(const Term& term, int64_t count, Real* out) {
+  const void* convert(const Term& term, int64_t count, Real* out) {
     constexpr PixelType to = pixel_type_of<Real>();
     const PixelType from = exact_real(terms_[term.a].type);
-    if (!is_integer(term.type)) return convert_values(row<void>(term.a), from, out, to, count);
-    if (from == to) return saturate(row<Real>(term.a), term.type, out, count);
-    // Rounding to float first could turn 0.50000001 into a tie.
-    auto* wide = row<double>(static_cast<int>(terms_.size()));
-    convert_values(row<void>(term.a), from, wide, PixelType::float64, count);
-    saturate(wide, term.type, wide, count);
-    convert_values(wide, PixelType::float64, out, to, count);
+    if (!is_integer(term.type) || terms_[term.a].opcode >= Opcode::equal) {
+      if (from == to) return values_[term.a];
+      convert_values(values_[term.a], from, out, to, count);
+    } else if (from == to) {
+      saturate(values_of<Real>(term.a), term.type, out, count);
+    } else {
+      // Rounding to float first could turn 0.50000001 into a tie.
+      auto* wide = own_row<double>(terms_.size());
+      convert_values(values_[term.a], from, wide, PixelType::float64, count);
+      saturate(wide, term.type, wide, count);
+      convert_values(wide, PixelType::float64, out, to, count);
+    }
+    return out;
   }
 
   const std::vector<Term>& terms_;
   std::span<const Tile> inputs_;
   std::vector<int> varying_;
+  std::vector<const void*> values_ = std::vector<const void*>(terms_.size());
   Scratch<double> rows_{(std::ssize(terms_) + 1) * row_length};
 };
 

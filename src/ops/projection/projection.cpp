@@ -46,23 +46,33 @@ Real largest_of_row(const Tile& input, int64_t y, int64_t z, Real* row) {
 
 template <class Real>
 void project(int axis, const Tile& input, const Tile& output, const Box& block) {
-  const int64_t width = block.size[0];
-  const Scratch<Real> best(round_up(width, row_padding));
-  const Scratch<Real> row(round_up(axis == 0 ? input.extent[0] : width, row_padding));
   const int64_t u0 = block.start[0];
-  for (int64_t v = block.start[1]; v < block.end(1); ++v) {
-    if (axis == 0) {
-      for (int64_t u = 0; u < width; ++u)
-        best.data()[u] = largest_of_row(input, u0 + u, v, row.data());
-    } else {
-      std::fill_n(best.data(), width, std::numeric_limits<Real>::quiet_NaN());
-      for (int64_t i = 0; i < input.extent[axis]; ++i) {
-        load_row(input, axis == 1 ? Index{u0, i, v} : Index{u0, v, i}, width, row.data());
-        keep_larger(best.data(), row.data(), width);
+  const int64_t v0 = block.start[1];
+  const int64_t width = block.size[0];
+  const int64_t height = block.size[1];
+  const int64_t pitch = round_up(width, row_padding);
+  const Scratch<Real> best(height * pitch);
+  const Scratch<Real> row(round_up(axis == 0 ? input.extent[0] : width, row_padding));
+  if (axis == 0) {
+    for (int64_t i = 0; i < width * height; ++i) {
+      const int64_t u = i % width;
+      const int64_t v = i / width;
+      best.data()[v * pitch + u] = largest_of_row(input, u0 + u, v0 + v, row.data());
+    }
+  } else {
+    std::fill_n(best.data(), height * pitch, std::numeric_limits<Real>::quiet_NaN());
+    // Rows are read in the order in which they lie in memory.
+    const Box rows = axis == 1 ? Box{{u0, 0, v0}, {width, input.extent[1], height}}
+                               : Box{{u0, v0, 0}, {width, height, input.extent[2]}};
+    for (int64_t z = rows.start[2]; z < rows.end(2); ++z) {
+      for (int64_t y = rows.start[1]; y < rows.end(1); ++y) {
+        load_row(input, {u0, y, z}, width, row.data());
+        keep_larger(best.data() + ((axis == 1 ? z : y) - v0) * pitch, row.data(), width);
       }
     }
-    store_row(best.data(), width, output, {u0, v, 0});
   }
+  for (int64_t v = 0; v < height; ++v)
+    store_row(best.data() + v * pitch, width, output, {u0, v0 + v, 0});
 }
 
 void project_block(int axis, const Tile& input, const Tile& output, const Box& block) {
@@ -96,7 +106,7 @@ class MaxProjection final : public Op {
   }
 
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override {
-    cpu.for_each_block(output.box, {2048, 4, 1}, [&](const Box& block) {
+    cpu.for_each_block(output.box, {2048, 16, 1}, [&](const Box& block) {
       HWY_DYNAMIC_DISPATCH(project_block)(axis_, inputs[0], output, block);
     });
   }
