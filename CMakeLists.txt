@@ -41,6 +41,9 @@ find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# Debian's GDCM prints a page about "faulty" packages for each of its tools that is not installed.
+set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
+
 add_subdirectory(src)
 if(VOXLANE_IO)
   add_subdirectory(io)

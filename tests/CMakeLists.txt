@@ -12,7 +12,8 @@ if(VOXLANE_IO)
                ITKImageIntensity ITKImageStatistics ITKSmoothing ITKThresholding)
   target_sources(voxlane_tests PRIVATE itk/against_itk_test.cpp)
   target_include_directories(voxlane_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
-  target_link_libraries(voxlane_tests PRIVATE ${ITK_LIBRARIES})
+  # The filters are templates. The full list of their modules' libraries has FFTW in ITK 5.4.
+  target_link_libraries(voxlane_tests PRIVATE ITKCommon ITKStatistics)
   add_subdirectory(io)
 
   # python/test_package.py builds the example as users do. This entry lets the linter see it.
@@ -42,5 +43,8 @@ if(VOXLANE_OPENCL)
     file(WRITE ${vendors}/oclgrind.icd "${VOXLANE_OCLGRIND}\n")
     add_suite(oclgrind "opencl*.*small*"
               OCL_ICD_VENDORS=${vendors} OCLGRIND_DATA_RACES=1 VOXLANE_TEST_UNGUARDED=1)
+  else()
+    add_test(NAME oclgrind COMMAND ${CMAKE_COMMAND} -E echo "Oclgrind is not installed")
+    set_tests_properties(oclgrind PROPERTIES SKIP_REGULAR_EXPRESSION "not installed")
   endif()
 endif()
