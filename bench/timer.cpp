@@ -50,14 +50,15 @@ void time_steps(const std::vector<std::string>& words) {
   const auto copy = [&] { return vx::crop(source, {}).evaluate(context); };
   const std::vector inputs{copy(), copy(), copy()};
 
-  write_raw(pipeline(inputs[0]), words.at(6), context);
-  fmt::print("{}\n", vx::name_of(pipeline(source).type()));
+  const vx::Image result = pipeline(inputs[0]).evaluate(context);
+  fmt::print("{}\n", vx::name_of(result.type()));
   for (std::size_t run = 0; run < 25; ++run) {
     const auto start = std::chrono::steady_clock::now();
     pipeline(inputs[run % inputs.size()]).evaluate(context);
     fmt::print("{}\n",
                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
+  write_raw(result, words.at(6), context);
 }
 
 }  // namespace

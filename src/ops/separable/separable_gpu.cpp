@@ -37,7 +37,7 @@ struct Shape {
   int64_t tile_y() const { return group_size / tile_x * rows; }
 };
 
-/// The fastest of some 60 tried on an H100. An item holds 2 * radius * rows partial sums in
+/// Chosen by timing on an H100. An item holds 2 * radius * rows partial sums in
 /// registers, so tiles shrink as the radius grows; a square one has the least halo.
 Shape shape_for(const Index& radius, PixelType real) {
   if (real == PixelType::float64) return {32, 2, 4, radius[2] <= 2 ? 2 : 1};
