@@ -18,6 +18,12 @@ class VOXLANE_API OutOfMemory : public Error {
   using Error::Error;
 };
 
+/// The context's progress callback asked to stop.
+class VOXLANE_API Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A fault in voxlane itself.
 class VOXLANE_API InternalError : public std::logic_error {
  public:

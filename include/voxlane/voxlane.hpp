@@ -10,3 +10,4 @@
 #include "voxlane/options.hpp"
 #include "voxlane/pixel_type.hpp"
 #include "voxlane/steps.hpp"
+#include "voxlane/stream.hpp"
