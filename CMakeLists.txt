@@ -37,6 +37,10 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # A multiply-add is fused only where the source says so, which keeps results repeatable.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 
+# Parsing these is half of the time that a small file takes to compile.
+set(common_headers <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional>
+    <ranges> <span> <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -62,9 +62,9 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   const Image edges = gradient_magnitude(gaussian(scan, {.sigma = 1.5})).evaluate(context);
   const Statistics times = context.statistics();
   std::filesystem::create_directories(folder);
-  write(edges, volume_path, context);
-  write(contact_sheet({views_of(scan, context), views_of(edges, context)}, context), picture_path,
-        context);
+  job.write(edges, volume_path);
+  job.write(contact_sheet({views_of(scan, context), views_of(edges, context)}, context),
+            picture_path);
 
   fmt::print("image    {} ({} {})\n", input, fmt::join(scan.geometry().size, "x"),
              name_of(scan.type()));

@@ -99,10 +99,15 @@ void print_text(const Report& report) {
 void info(const InfoArguments& arguments, const JobOptions& options) {
   protect_from_stats(arguments.input, options);
   const Job job(options);
-  const Image image = read(arguments.input).evaluate(job.context());
+  const Image image = read_streamed(arguments.input).evaluate(job.context());
   Report report{image, summarize(image, job.context())};
   if (arguments.histogram_bins > 0) {
-    report.histogram = histogram(image, {.bins = arguments.histogram_bins}, job.context());
+    HistogramOptions bins{.bins = arguments.histogram_bins};
+    if (report.summary.min < report.summary.max) {
+      bins.lower = report.summary.min;
+      bins.upper = report.summary.max;
+    }
+    report.histogram = histogram(image, bins, job.context());
   }
   arguments.json ? print_json(report) : print_text(report);
   job.finish();

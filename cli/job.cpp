@@ -6,7 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "signals.hpp"
 #include "voxlane/error.hpp"
+#include "voxlane/io.hpp"
 
 namespace voxlane::cli {
 
@@ -36,8 +38,30 @@ void protect_from_stats(const fs::path& file, const JobOptions& options) {
   }
 }
 
-Job::Job(const JobOptions& options) : context_(options.context), stats_path_(options.stats_path) {
+Job::Job(const JobOptions& options) : context_(watched(options)), stats_path_(options.stats_path) {
+  const HeldSignals held;
   if (!stats_path_.empty()) fs::remove(write_beside(stats_path_, ""));
+}
+
+ContextOptions Job::watched(const JobOptions& options) {
+  ContextOptions context = options.context;
+  context.progress = [this](double done) {
+    const bool goes_on = !HeldSignals::has_arrived();
+    goes_on ? bar_.show(done) : bar_.clear();
+    return goes_on;
+  };
+  if (std::FILE* stream = options.plans) {
+    context.explain = [stream](const std::string& plan) {
+      std::fputs(plan.c_str(), stream);
+      std::fflush(stream);
+    };
+  }
+  return context;
+}
+
+void Job::write(const Image& image, const fs::path& path) const {
+  const HeldSignals held;
+  voxlane::write(image, path, context_);
 }
 
 void Job::finish() const {
@@ -56,6 +80,7 @@ void Job::finish() const {
       {"tiles", totals.tiles},
       {"peak_bytes", totals.peak_bytes},
   };
+  const HeldSignals held;
   fs::rename(write_beside(stats_path_, report.dump(2) + '\n'), stats_path_);
 }
 

@@ -2,10 +2,12 @@
 
 #include <tbb/global_control.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
-#include "voxlane/context.hpp"
+#include "progress_bar.hpp"
+#include "voxlane/image.hpp"
 
 namespace voxlane::cli {
 
@@ -13,23 +15,34 @@ namespace voxlane::cli {
 struct JobOptions {
   ContextOptions context;
   std::string stats_path;
+  /// Where each plan is printed, if anywhere.
+  std::FILE* plans = nullptr;
 };
 
 /// Throws Error if the statistics would replace `file`, which the command reads or writes.
 void protect_from_stats(const std::filesystem::path& file, const JobOptions& options);
 
-/// The context of one command, and its statistics file.
+/// The context of one command, with its progress bar and its statistics file.
 class Job {
  public:
   /// Throws Error, before any work is done, if the device or the statistics file cannot be used.
   explicit Job(const JobOptions& options);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() { bar_.clear(); }
 
   const Context& context() const { return context_; }
+
+  /// As voxlane::write, and a signal leaves no temporary file either.
+  void write(const Image& image, const std::filesystem::path& path) const;
 
   /// Writes the statistics, if they were asked for.
   void finish() const;
 
  private:
+  ContextOptions watched(const JobOptions& options);
+
+  mutable ProgressBar bar_;
   Context context_;
   std::filesystem::path stats_path_;
   /// Reading a DICOM series takes no context, and must keep to --threads too.

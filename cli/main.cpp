@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdio>
 #include <regex>
 
@@ -40,17 +41,22 @@ void add_job_options(CLI::App& command, JobOptions& options) {
   command
       .add_option_function<std::string>(
           "--memory", [&](const std::string& text) { options.context.memory = parse_bytes(text); },
-          "The most memory to use on the device, as 512M or 2G")
+          "The most memory to use on the device, as 512M or 2G (default: what is free); larger "
+          "work runs in tiles")
       ->type_name("SIZE");
   command.add_option("--threads", options.context.threads, "CPU threads (default: one a core)")
       ->check(CLI::Range(1, 1 << 16).description(""))
       ->type_name("N");
   command.add_option("--stats", options.stats_path, "Write times and byte counts as JSON")
       ->type_name("FILE");
+  command.add_flag_callback(
+      "--explain", [&] { options.plans = stdout; },
+      "Print the plan before it runs: kernels, tiles, transfers, memory");
 }
 
 CLI::Option* add_input(CLI::App& command, std::string& path) {
-  return command.add_option("IN", path, "An image file, or a folder with a DICOM series")
+  return command
+      .add_option("IN", path, "An image file, or a folder with a DICOM series or numbered slices")
       ->type_name("");
 }
 
@@ -65,8 +71,9 @@ int main(int argc, char** argv) {
   CLI::App* command = app.add_subcommand("run", "Apply steps to an image, or convert it");
   add_input(*command, run_arguments.input)->required();
   command
-      ->add_option("OUT", run_arguments.output,
-                   "The result: .nii.gz, .nii, .nrrd, .mha, .tif, .png or .jpg")
+      ->add_option(
+          "OUT", run_arguments.output,
+          "The result: .nii.gz, .nii, .nrrd, .mha, .tif, .png, .jpg, or FOLDER/ for slices")
       ->type_name("")
       ->required();
   command
@@ -91,7 +98,10 @@ int main(int argc, char** argv) {
       ->type_name("BINS");
   add_job_options(*command, job);
   command->footer("");
-  command->callback([&] { info(info_arguments, job); });
+  command->callback([&] {
+    if (job.plans && info_arguments.json) job.plans = stderr;
+    info(info_arguments, job);
+  });
 
   command = app.add_subcommand("devices", "List the devices, and say why any cannot be used");
   command->footer("");
@@ -139,6 +149,8 @@ int main(int argc, char** argv) {
 }  // namespace voxlane::cli
 
 int main(int argc, char** argv) {
+  // A file that outgrows its limit is then an error, as on a full disk, and is cleaned up.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return voxlane::cli::main(argc, argv);
   } catch (const std::bad_alloc&) {

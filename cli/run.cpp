@@ -53,15 +53,16 @@ bool is_picture_without(PixelType type, const std::filesystem::path& output) {
 
 /// A filtered picture goes back to its own type, and anything else is spread over uint8.
 void write_as_picture(const Image& result, const Image& input, const std::string& output,
-                      const Context& context) {
+                      const Job& job) {
+  const Context& context = job.context();
   std::string remedy;
   if (input.geometry().dimension() == 2 && !is_picture_without(input.type(), output)) {
-    write(cast(result, {input.type()}), output, context);
+    job.write(cast(result, {input.type()}), output);
     remedy = fmt::format("it is cast back to {}", name_of(input.type()));
   } else {
     const Image values = result.evaluate(context);
     const Summary summary = summarize(values, context);
-    write(cast(rescale(values, {.upper = 255}), {PixelType::uint8}), output, context);
+    job.write(cast(rescale(values, {.upper = 255}), {PixelType::uint8}), output);
     remedy = fmt::format("{:g} to {:g} is shown as 0 to 255", summary.min, summary.max);
   }
   fmt::print(stderr, "voxlane: note: {} cannot hold {}, so {}\n", output, name_of(result.type()),
@@ -82,9 +83,9 @@ void run(const RunArguments& arguments, const JobOptions& options) {
   const Image result = pipeline(input);
 
   if (result.geometry().dimension() == 2 && is_picture_without(result.type(), arguments.output)) {
-    write_as_picture(result, input, arguments.output, job.context());
+    write_as_picture(result, input, arguments.output, job);
   } else {
-    write(result, arguments.output, job.context());
+    job.write(result, arguments.output);
   }
   job.finish();
 }

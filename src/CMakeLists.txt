@@ -18,6 +18,7 @@ add_library(voxlane_objects OBJECT ${sources} ${embedded})
 target_include_directories(voxlane_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(voxlane_objects
   PUBLIC fmt::fmt TBB::tbb hwy::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
+target_precompile_headers(voxlane_objects PRIVATE ${common_headers})
 target_compile_definitions(voxlane_objects PUBLIC
   VOXLANE_CUDA=$<BOOL:${VOXLANE_CUDA}> VOXLANE_OPENCL=$<BOOL:${VOXLANE_OPENCL}>
   # The first two add little for another copy of every row function. The vectors of the rest have

@@ -4,6 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp ops/*.cpp engine/*.cpp)
 add_executable(voxlane_tests ${sources})
 target_include_directories(voxlane_tests PRIVATE .)
 target_link_libraries(voxlane_tests PRIVATE voxlane_objects GTest::gmock)
+target_precompile_headers(voxlane_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 # Less optimisation builds sooner, and the references are still quick.
 target_compile_options(voxlane_tests PRIVATE -O1)
 
@@ -13,7 +14,7 @@ if(VOXLANE_IO)
   target_sources(voxlane_tests PRIVATE itk/against_itk_test.cpp)
   target_include_directories(voxlane_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
   # The filters are templates. The full list of their modules' libraries has FFTW in ITK 5.4.
-  target_link_libraries(voxlane_tests PRIVATE ITKCommon ITKStatistics)
+  target_link_libraries(voxlane_tests PRIVATE ITKCommon ITKSmoothing ITKStatistics)
   add_subdirectory(io)
 
   # python/test_package.py builds the example as users do. This entry lets the linter see it.
@@ -21,11 +22,14 @@ if(VOXLANE_IO)
   target_link_libraries(voxlane_example PRIVATE voxlane::io)
 endif()
 
+# PoCL otherwise compiles each kernel a second time, for its group size.
+set(pocl POCL_WORK_GROUP_SPECIALIZATION=0)
+
 # Runs the tests that match `filter`; further arguments are environment settings.
 function(add_suite name filter)
   add_test(NAME ${name} COMMAND voxlane_tests --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "VOXLANE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache;${ARGN}"
+    ENVIRONMENT "VOXLANE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernel-cache;${pocl};${ARGN}"
     FAIL_REGULAR_EXPRESSION "Work-item|Entity:|Kernel: ")
 endfunction()
 

@@ -40,10 +40,12 @@ class VOXLANE_API Image {
   int components() const;
   std::int64_t byte_count() const;
 
-  /// Computes the image and leaves it on the context's device, where later work finds it.
+  /// Computes the image and leaves it on the context's device, where later work finds it. What is
+  /// too large for the memory budget is left in host memory, or in a temporary file.
   Image evaluate(const Context& context = {}) const;
 
-  /// Computes the image into `destination`, which must be byte_count() long.
+  /// Computes the image into `destination`, which must be byte_count() long. It may be the memory
+  /// of an image that this one is made from.
   void copy_to(std::span<std::byte> destination, const Context& context = {}) const;
 
   /// Computes the image. T must be its pixel type: `cast` converts.
@@ -72,5 +74,9 @@ class VOXLANE_API Image {
 
   std::shared_ptr<const Node> node_;
 };
+
+/// As Image::evaluate, for several images at once: what they share is uploaded and computed once.
+VOXLANE_API std::vector<Image> evaluate(const std::vector<Image>& images,
+                                        const Context& context = {});
 
 }  // namespace voxlane

@@ -24,6 +24,15 @@ struct GaussianOptions {
 /// The sampled Gaussian of radius int(4 sigma / spacing + 0.5), as SciPy's.
 VOXLANE_API Image gaussian(const Image& image, const GaussianOptions& options = {});
 
+struct RecursiveGaussianOptions {
+  PerAxis<double> sigma = 1;  ///< mm; 0 leaves an axis alone
+  PerAxis<int> order = 0;     ///< of the derivative along each axis, per mm
+};
+
+/// ITK's approximation of the Gaussian, which costs the same for any sigma.
+VOXLANE_API Image recursive_gaussian(const Image& image,
+                                     const RecursiveGaussianOptions& options = {});
+
 struct ConvolveSeparableOptions {
   /// An odd number of weights for each axis; none leaves the axis alone.
   std::vector<double> x{};
@@ -81,6 +90,13 @@ struct Bounds {
 
 /// A uint8 mask: 1 within the bounds, 0 elsewhere.
 VOXLANE_API Image threshold(const Image& image, const Bounds& bounds);
+
+struct OtsuOptions {
+  int bins = 256;
+};
+
+/// A uint8 mask: 1 above the threshold that ITK's Otsu filter finds, 0 elsewhere.
+VOXLANE_API Image otsu(const Image& image, const OtsuOptions& options = {});
 
 /// Moves values outside the bounds onto them, and keeps the type.
 VOXLANE_API Image clamp(const Image& image, const Bounds& bounds);

@@ -26,7 +26,13 @@ struct Box {
 
   int64_t end(int axis) const { return start[axis] + size[axis]; }
   int64_t count() const { return size[0] * size[1] * size[2]; }
+  Index last() const { return {end(0) - 1, end(1) - 1, end(2) - 1}; }
   bool contains(const Box& other) const { return hull(other) == *this; }
+
+  /// Voxels from the box's first to `voxel`, with x fastest.
+  int64_t offset_of(const Index& voxel) const {
+    return voxel[0] - start[0] + (voxel[1] - start[1] + (voxel[2] - start[2]) * size[1]) * size[0];
+  }
 
   /// The smallest box that holds both.
   Box hull(const Box& other) const {
@@ -53,6 +59,26 @@ struct Box {
       part.size[axis] = std::min(block[axis], end(axis) - part.start[axis]);
     }
     return part;
+  }
+
+  /// The same by the block's number, with x fastest.
+  Box block_at(int64_t number, const Index& block) const {
+    const auto [columns, rows, layers] = block_counts(block);
+    return block_at({number % columns, number / columns % rows, number / columns / rows}, block);
+  }
+
+  /// The size of the largest block of at most `voxels`, but at least one, that is an unbroken
+  /// stretch of this box: slices, rows, or a part of a row.
+  Index stretch(int64_t voxels) const {
+    return {std::clamp<int64_t>(voxels, 1, size[0]),
+            std::clamp<int64_t>(voxels / size[0], 1, size[1]),
+            std::clamp<int64_t>(voxels / (size[0] * size[1]), 1, size[2])};
+  }
+
+  /// How many voxels of `part` at a time follow one another in this box.
+  int64_t run_length(const Box& part) const {
+    if (part.size[0] < size[0]) return part.size[0];
+    return part.size[1] < size[1] ? part.size[0] * part.size[1] : part.count();
   }
 
   bool operator==(const Box&) const = default;

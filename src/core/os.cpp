@@ -1,15 +1,39 @@
 #include "core/os.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
+#include <optional>
 
 #include "core/check.hpp"
 
 namespace voxlane::os {
+namespace {
+
+/// The number after the word `key` in a file of the kernel's, or with no key at its start.
+std::optional<std::int64_t> number_in(const std::filesystem::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  std::int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+[[noreturn]] void fail_on_temporary_file(std::string_view verb) {
+  const int cause = errno;
+  const std::string message =
+      fmt::format("cannot {} a temporary file in {}: {}; TMPDIR chooses the folder", verb,
+                  TemporaryFile::folder().string(), std::generic_category().message(cause));
+  if (cause == ENOSPC) throw OutOfMemory(message);
+  throw Error(message);
+}
+
+}  // namespace
 
 Library::Library(const std::vector<std::string>& candidates) {
   std::string reason;
@@ -74,6 +98,67 @@ std::string processor_name() {
 
 std::int64_t physical_memory() {
   return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+std::int64_t available_memory() {
+  std::int64_t bytes = number_in("/proc/meminfo", "MemAvailable:").value_or(physical_memory() >> 10)
+                       << 10;
+  // A batch job's limit may be set on any group above its own.
+  std::ifstream groups("/proc/self/cgroup");
+  std::filesystem::path group;
+  for (std::string line; std::getline(groups, line);) {
+    if (line.starts_with("0::")) group = line.replace(0, 3, 1, '.');
+  }
+  std::filesystem::path folder = "/sys/fs/cgroup";
+  for (const auto& part : group) {
+    folder /= part;
+    const auto limit = number_in(folder / "memory.max", "");
+    if (limit)
+      bytes = std::min(bytes, *limit - number_in(folder / "memory.stat", "anon").value_or(0));
+  }
+  return std::max<std::int64_t>(bytes, 0);
+}
+
+TemporaryFile::TemporaryFile() {
+  std::string name = folder() / "voxlane-XXXXXX";
+  descriptor_ = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor_ < 0) fail_on_temporary_file("make");
+  unlink(name.c_str());
+}
+
+TemporaryFile::~TemporaryFile() {
+  close(descriptor_);
+}
+
+std::filesystem::path TemporaryFile::folder() {
+  const std::string chosen = environment("TMPDIR");
+  // /tmp is often in memory.
+  return chosen.empty() ? "/var/tmp" : chosen;
+}
+
+std::int64_t TemporaryFile::free_bytes() {
+  struct statvfs space{};
+  if (statvfs(folder().c_str(), &space) != 0) fail_on_temporary_file("make");
+  return static_cast<std::int64_t>(space.f_bavail * space.f_frsize);
+}
+
+void TemporaryFile::read(std::int64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0) fail_on_temporary_file("read");
+    ensure(count > 0, "a read beyond what was written");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
+void TemporaryFile::write(std::int64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0) fail_on_temporary_file("write");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
 }
 
 void* allocate(std::int64_t bytes) {

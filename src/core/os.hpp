@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,28 @@ std::filesystem::path cache_folder();
 std::int64_t process_id();
 std::string processor_name();
 std::int64_t physical_memory();
+
+/// What this process could take without swapping, within its container's limit.
+std::int64_t available_memory();
+
+/// A file with no name, which the system removes when it is closed, however the process ends. Any
+/// thread may read and write. Failures are Errors, or OutOfMemory for a full disk.
+class TemporaryFile {
+ public:
+  TemporaryFile();
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  static std::filesystem::path folder();
+  static std::int64_t free_bytes();
+
+  void read(std::int64_t offset, std::span<std::byte> bytes) const;
+  void write(std::int64_t offset, std::span<const std::byte> bytes) const;
+
+ private:
+  int descriptor_;
+};
 
 /// Memory aligned for any vector load, on huge pages if it is large. Null if there is none.
 void* allocate(std::int64_t bytes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,14 @@ class Device {
   /// Fresh memory, which is freed with its last owner. Throws OutOfMemory.
   virtual std::shared_ptr<void> allocate(int64_t bytes) = 0;
 
-  /// Both return once the host memory may be reused.
+  /// Host memory that transfers can reach with no copy. Throws OutOfMemory.
+  virtual std::shared_ptr<void> allocate_pinned(int64_t bytes) = 0;
+
+  /// What new buffers may take now, in all and each.
+  virtual int64_t free_bytes() = 0;
+  virtual int64_t largest_buffer() const { return std::numeric_limits<int64_t>::max(); }
+
+  /// For a few bytes, in order with the kernels. Both return once the host memory may be reused.
   virtual void upload(const void* source, const Buffer& destination) = 0;
   virtual void download(const Buffer& source, void* destination) = 0;
 

@@ -19,7 +19,8 @@ struct Grid {
 /// What an operation runs on when the device is a CUDA or OpenCL one.
 class Gpu {
  public:
-  Gpu(GpuDevice& device, Statistics& statistics) : device_(device), statistics_(statistics) {}
+  Gpu(GpuDevice& device, Statistics& statistics, Buffer scratch)
+      : device_(device), statistics_(statistics), scratch_(std::move(scratch)) {}
 
   int units() const { return device_.traits().units; }
 
@@ -31,27 +32,30 @@ class Gpu {
     return buffer;
   }
 
-  /// Queues a kernel. It receives a Grid, and then for each argument:
-  ///   a Tile, or each of a span of them: a pointer and a Layout
+  /// The memory that Op::scratch_bytes asked for, as a tile of `size`.
+  Tile scratch(PixelType type, const Index& size) const;
+
+  /// Queues a kernel. It receives the prelude's TILES, and then for each of `args`:
+  ///   a Tile: a pointer and a Layout
   ///   a Buffer from table(): a pointer
   ///   a vector: its elements as one struct
   ///   anything else: the value
   template <class... Args>
-  void launch(const Kernel& kernel, const Grid& grid, const Args&... args) {
-    Arguments arguments;
-    (arguments.add(args), ...);
-    dispatch(kernel, grid, arguments);
+  void launch(const Kernel& kernel, const Grid& grid, const Tile& input, const Tile& output,
+              const Args&... args) {
+    Launch launch(kernel, input, output);
+    (launch.add(args), ...);
+    dispatch(launch, grid);
   }
 
  private:
-  class Arguments {
+  /// A kernel with its hooks, and its arguments.
+  class Launch {
    public:
+    Launch(const Kernel& plain, const Tile& input, const Tile& output);
+
     void add(const Tile& tile);
     void add(const Buffer& table);
-
-    void add(std::span<const Tile> tiles) {
-      for (const Tile& tile : tiles) add(tile);
-    }
 
     template <class T>
     void add(const std::vector<T>& values) {
@@ -64,19 +68,23 @@ class Gpu {
       add_bytes(std::as_bytes(std::span(&value, 1)));
     }
 
-    std::vector<Argument> list;
+    Kernel kernel;
+    std::vector<Argument> arguments;
     int64_t largest_offset = 0;
 
    private:
+    void add_layout(const Tile& tile);
     void add_bytes(std::span<const std::byte> bytes);
 
+    std::vector<Tile> hook_tiles_;
     std::vector<std::vector<std::byte>> values_;
   };
 
-  void dispatch(Kernel kernel, const Grid& grid, Arguments& arguments);
+  void dispatch(Launch& launch, const Grid& grid);
 
   GpuDevice& device_;
   Statistics& statistics_;
+  Buffer scratch_;
 };
 
 }  // namespace voxlane

@@ -31,6 +31,22 @@ std::unique_ptr<Program> GpuDevice::build(const Kernel& kernel) {
   return program;
 }
 
+std::unique_ptr<Lane> GpuDevice::take_lane() {
+  std::unique_lock lock(mutex_);
+  if (idle_lanes_.empty()) {
+    lock.unlock();
+    return std::make_unique<Lane>(open_channel());
+  }
+  std::unique_ptr<Lane> lane = std::move(idle_lanes_.back());
+  idle_lanes_.pop_back();
+  return lane;
+}
+
+void GpuDevice::give_back(std::unique_ptr<Lane> lane) {
+  const std::scoped_lock lock(mutex_);
+  idle_lanes_.push_back(std::move(lane));
+}
+
 void check_not_forked() {
   static const int64_t first_process = os::process_id();
   if (os::process_id() != first_process) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "device/channel.hpp"
 #include "device/device.hpp"
 #include "device/kernel.hpp"
 
@@ -46,7 +47,15 @@ class GpuDevice : public Device {
   /// From memory, from the disk cache, or compiled now.
   Program& program(const Kernel& kernel);
 
+  /// Whether all of these bytes are host memory that a Channel can use.
+  virtual bool is_pinned(const void* memory, int64_t bytes) = 0;
+
+  /// For one thread's use. It must be idle when it is given back.
+  std::unique_ptr<Lane> take_lane();
+  void give_back(std::unique_ptr<Lane> lane);
+
  private:
+  virtual std::unique_ptr<Channel> open_channel() = 0;
   virtual std::string compile(const Kernel& kernel) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) = 0;
 
@@ -61,6 +70,7 @@ class GpuDevice : public Device {
   GpuTraits traits_;
   std::mutex mutex_;
   std::map<std::string, Slot> programs_;
+  std::vector<std::unique_ptr<Lane>> idle_lanes_;
 };
 
 /// Throws Error in a process that was forked after the first call: no GPU driver works there, and

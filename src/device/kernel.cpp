@@ -36,18 +36,38 @@ Kernel& Kernel::define(std::string_view macro, PixelType type) {
 
 Kernel& Kernel::define(std::string_view macro, std::string_view code) {
   fmt::format_to(std::back_inserter(definitions_), "#define {} {}\n", macro, code);
-  uses_float64_ = uses_float64_ || code.find("double") != std::string_view::npos;
   return *this;
 }
 
+Kernel& Kernel::include(std::string_view file) {
+  files_.emplace(files_.end() - 1, file);
+  return *this;
+}
+
+Kernel& Kernel::add_code(std::string_view code) {
+  code_ += code;
+  return *this;
+}
+
+bool Kernel::uses_float64() const {
+  return (definitions_ + code_).find("double") != std::string::npos;
+}
+
 std::string Kernel::key() const {
-  return fmt::format("{} {} {}\n{}", file_, name_, groups_per_unit_, definitions_);
+  return fmt::format("{} {} {}\n{}{}", files_.back(), name_, groups_per_unit_, definitions_, code_);
 }
 
 std::string Kernel::source() const {
-  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}#line 1 \"{}\"\n{}",
-                     group_size, groups_per_unit_, definitions_, text_of("device/prelude.cl"),
-                     file_, text_of(file_));
+  std::string text;
+  for (const std::string& file : files_)
+    text += fmt::format("#line 1 \"{}\"\n{}", file, text_of(file));
+  for (const auto& [hook, call] :
+       {std::pair("load_hook", "on_load("), {"store_hook", "on_store("}}) {
+    ensure(code_.find(hook) == std::string::npos || text.find(call) != std::string::npos,
+           "a kernel passes over a hook");
+  }
+  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}{}", group_size,
+                     groups_per_unit_, definitions_, text_of("device/prelude.cl"), code_, text);
 }
 
 }  // namespace voxlane

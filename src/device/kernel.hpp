@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "voxlane/pixel_type.hpp"
 
@@ -17,11 +18,17 @@ constexpr int max_local_bytes = 32 << 10;
 class Kernel {
  public:
   /// `file` is a path under src/, and `name` a kernel in it.
-  Kernel(std::string_view file, std::string_view name) : file_(file), name_(name) {}
+  Kernel(std::string_view file, std::string_view name) : files_{std::string(file)}, name_(name) {}
 
   Kernel& define(std::string_view macro, std::int64_t value);
   Kernel& define(std::string_view macro, PixelType type);
   Kernel& define(std::string_view macro, std::string_view code);
+
+  /// Another file under src/, which comes before the kernel's own.
+  Kernel& include(std::string_view file);
+
+  /// Code that stands between the prelude and the file.
+  Kernel& add_code(std::string_view code);
 
   /// How many groups a multiprocessor should hold at once. NVIDIA's compilers ration registers so.
   Kernel& groups_per_unit(int groups) {
@@ -31,7 +38,7 @@ class Kernel {
 
   int groups_per_unit() const { return groups_per_unit_; }
   const std::string& name() const { return name_; }
-  bool uses_float64() const { return uses_float64_; }
+  bool uses_float64() const;
 
   /// Equal for kernels with equal source, and cheaper to make.
   std::string key() const;
@@ -41,11 +48,12 @@ class Kernel {
   std::string source() const;
 
  private:
-  std::string file_;
+  /// The kernel's own is the last.
+  std::vector<std::string> files_;
   std::string name_;
   std::string definitions_;
+  std::string code_;
   int groups_per_unit_ = 4;
-  bool uses_float64_ = false;
 };
 
 /// The dialect's name for a pixel type: "u8", "float".

@@ -13,8 +13,8 @@ constexpr std::size_t max_idle_blocks = 256;
 
 }  // namespace
 
-Buffer MemoryPool::take(int64_t bytes) {
-  Block block = find_or_allocate(bytes);
+Buffer MemoryPool::take(int64_t bytes, int64_t spare) {
+  Block block = find_or_allocate(bytes, spare);
   {
     const std::scoped_lock lock(mutex_);
     live_bytes_ += block.bytes;
@@ -26,7 +26,7 @@ Buffer MemoryPool::take(int64_t bytes) {
   return {&device_, {memory, std::move(on_release)}, 0, bytes};
 }
 
-MemoryPool::Block MemoryPool::find_or_allocate(int64_t bytes) {
+MemoryPool::Block MemoryPool::find_or_allocate(int64_t bytes, int64_t spare) {
   {
     const std::scoped_lock lock(mutex_);
     const auto fit = std::ranges::find_if(idle_, [&](const Block& block) {
@@ -39,6 +39,7 @@ MemoryPool::Block MemoryPool::find_or_allocate(int64_t bytes) {
       return block;
     }
   }
+  trim(spare);
   try {
     return {device_.allocate(bytes), bytes};
   } catch (const OutOfMemory&) {

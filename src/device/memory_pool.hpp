@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -14,8 +15,11 @@ class MemoryPool {
  public:
   explicit MemoryPool(Device& device) : device_(device) {}
 
-  /// The memory returns to the pool with the buffer's last copy. Throws OutOfMemory.
-  Buffer take(int64_t bytes);
+  static constexpr int64_t keep_all = std::numeric_limits<int64_t>::max();
+
+  /// The memory returns to the pool with the buffer's last copy. If it has to be allocated, the
+  /// pool is first trimmed to `spare` bytes. Throws OutOfMemory.
+  Buffer take(int64_t bytes, int64_t spare = keep_all);
 
   /// Frees the longest-unused memory until at most `bytes` lie idle.
   void trim(int64_t bytes);
@@ -30,7 +34,7 @@ class MemoryPool {
     int64_t bytes;
   };
 
-  Block find_or_allocate(int64_t bytes);
+  Block find_or_allocate(int64_t bytes, int64_t spare);
   void give_back(Block block);
 
   Device& device_;

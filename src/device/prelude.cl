@@ -3,8 +3,18 @@
 // A group has GROUP_SIZE work-items in a row and at most 32 KiB of SHARED memory. Every item must
 // reach every sync_group(). A multiply and an add are fused only by fma().
 //
-// Given: GROUP_SIZE, GROUPS_PER_UNIT (see Kernel::groups_per_unit), and Offset, which is u32 if
-// every tile of the launch is small enough, and otherwise i64.
+// Given: GROUP_SIZE, GROUPS_PER_UNIT (see Kernel::groups_per_unit), In and Out (the types in the
+// buffers of `in` and `out`), and Offset, which is u32 if every tile of the launch is small enough,
+// and otherwise i64.
+//
+// Fused steps run in two hooks (see hook.hpp), which every voxel must pass through:
+//
+//   const Real value = on_load(in[place]);
+//   out[place] = on_store(result, x, y, z, component);
+//
+// on_store may read other images at x, y, z, which must lie in `out`. `component` is 0 unless the
+// kernel writes several. A function that uses a hook ends its parameters with HOOK_PARAMETERS, and
+// its caller the arguments with HOOK_ARGUMENTS; neither has a comma before it.
 
 #ifdef __CUDACC_RTC__
 
@@ -66,7 +76,6 @@ typedef struct {
   int x, y, z;
 } Int3;
 
-// Every kernel's first parameter.
 typedef struct {
   u32 first_group, columns, rows;
 } Grid;
@@ -91,11 +100,20 @@ typedef struct {
 #define INPUT(type, name) GLOBAL const type* __restrict__ name, const Layout name##_at
 #define OUTPUT(type, name) GLOBAL type* __restrict__ name, const Layout name##_at
 
+// Every kernel's first parameters.
+#define TILES const Grid grid, INPUT(In, in), OUTPUT(Out, out) HOOK_PARAMETERS
+
 // The place in the buffer of a voxel of the tile, given by its index in the whole image.
 FUNCTION Offset offset_of(Layout at, int x, int y, int z) {
   return (Offset)at.first + (x - at.start.x) + (y - at.start.y) * (Offset)at.row +
          (z - at.start.z) * (Offset)at.slice;
 }
+
+#define at_least(a, b) ((a) < (b) ? (b) : (a))
+#define at_most(a, b) ((a) > (b) ? (b) : (a))
+// Without branches, which would keep each load waiting for the one before. Adding 0 turns -0 into
+// the 0 that an integer would hold.
+#define saturate(a, lowest, highest) (rint(fmin(fmax((a) == (a) ? (a) : 0, lowest), highest)) + 0)
 
 #ifdef BORDER
 

@@ -2,6 +2,8 @@
 
 #include "voxlane/context.hpp"
 
+#include <algorithm>
+
 #include "core/check.hpp"
 #include "exec/runner.hpp"
 
@@ -17,6 +19,16 @@ Device& chosen_device(const std::string& name) {
   } catch (const Error& error) {
     fail("VOXLANE_DEVICE: {}", error.what());
   }
+}
+
+/// Whether `node` is made from an image that shares any of `memory`.
+bool reads_from(const Node& node, std::span<const std::byte> memory) {
+  return std::ranges::any_of(order(std::array{&node}, false).steps, [&](const Step& step) {
+    const Buffer& voxels = step.node->voxels.buffer;
+    return voxels.device == &cpu_device() &&
+           std::less<>{}(voxels.host(), memory.data() + memory.size()) &&
+           std::less<>{}(memory.data(), voxels.host() + voxels.bytes);
+  });
 }
 
 }  // namespace
@@ -36,8 +48,36 @@ Statistics Context::statistics() const {
   return runner_->statistics();
 }
 
+std::shared_ptr<void> Context::allocate_pinned(std::int64_t bytes) const {
+  if (bytes < 1) fail("allocate_pinned: the size must be positive, not {}", bytes);
+  return runner_->device().allocate_pinned(bytes);
+}
+
 Image Image::evaluate(const Context& context) const {
-  return Node::holding(node_->format, Runner::of(context).evaluate(*node_));
+  return voxlane::evaluate({*this}, context)[0];
+}
+
+std::vector<Image> evaluate(const std::vector<Image>& images, const Context& context) {
+  std::vector<const Node*> nodes;
+  nodes.reserve(images.size());
+  for (const Image& image : images) nodes.push_back(&Node::of(image));
+  std::vector<Image> results;
+  for (Store& voxels : Runner::of(context).evaluate(nodes)) {
+    results.push_back(Node::holding(nodes[results.size()]->format, std::move(voxels)));
+  }
+  return results;
+}
+
+void stream_out(const Image& image, const VoxelSink& sink, const Context& context) {
+  if (!sink) fail("stream_out: the sink is empty");
+  const Node& node = Node::of(image);
+  int64_t next = 0;
+  const auto write = [&](int64_t first, std::span<const std::byte> voxels) {
+    ensure(first == next, "voxels out of order");
+    next += std::ssize(voxels) / node.format.voxel_bytes();
+    sink(voxels);
+  };
+  Runner::of(context).deliver(node, Delivery::stream, {.box = node.format.whole(), .write = write});
 }
 
 void Image::copy_to(std::span<std::byte> destination, const Context& context) const {
@@ -48,7 +88,19 @@ void Image::copy_to(std::span<std::byte> destination, const Context& context) co
   if (reinterpret_cast<std::uintptr_t>(destination.data()) % size_of(type()) != 0) {
     fail("copy_to: the destination is not aligned for {}", name_of(type()));
   }
-  Runner::of(context).evaluate_into(*node_, destination.data());
+  const Format& format = node_->format;
+  Store store{format.whole()};
+  Delivery delivery = Delivery::memory;
+  if (format.components == 1) {
+    store.buffer = {&cpu_device(), {destination.data(), [](void*) {}}, 0, byte_count()};
+  } else {
+    delivery = Delivery::interleaved;
+    store.write = [&](int64_t first, std::span<const std::byte> voxels) {
+      std::ranges::copy(voxels, destination.begin() + first * format.voxel_bytes());
+    };
+  }
+  if (reads_from(*node_, destination)) delivery = Delivery::over_the_input;
+  Runner::of(context).deliver(*node_, delivery, store);
 }
 
 }  // namespace voxlane

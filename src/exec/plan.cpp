@@ -1,78 +1,131 @@
 #include "exec/plan.hpp"
 
-#include <ranges>
-#include <unordered_map>
+#include <algorithm>
+#include <limits>
 
-#include "core/check.hpp"
+#include "exec/cuts.hpp"
 
 namespace voxlane {
 namespace {
 
-/// Inputs before their users, depth first. It keeps its own stack, since graphs can be deep.
-std::vector<Step> order(const Node& result) {
-  std::vector<Step> steps;
-  std::unordered_map<const Node*, std::size_t> place;
-  std::vector<Step> unfinished{{.node = &result}};
-  while (!unfinished.empty()) {
-    Step& step = unfinished.back();
-    if (step.inputs.size() == step.node->inputs.size()) {
-      place[step.node] = steps.size();
-      steps.push_back(std::move(step));
-      unfinished.pop_back();
-      continue;
-    }
-    const Node* input = step.node->inputs[step.inputs.size()].get();
-    if (const auto known = place.find(input); known != place.end()) {
-      step.inputs.push_back(known->second);
-    } else {
-      unfinished.push_back({.node = input});
-    }
-  }
-  return steps;
+/// With less to move than this, overlapping saves a few milliseconds at most.
+constexpr int64_t min_overlap_bytes = int64_t{256} << 20;
+/// Work this small does not ask the device what is free, which can take longer than the work.
+constexpr int64_t small_bytes = int64_t{16} << 20;
+constexpr int64_t unlimited = std::numeric_limits<int64_t>::max();
+
+Place place_of(Delivery delivery, bool is_gpu) {
+  if (delivery == Delivery::kept) return Place::device;
+  if (delivery == Delivery::stream) return Place::stream;
+  return delivery == Delivery::memory && !is_gpu ? Place::borrowed : Place::host;
 }
 
-/// Pushes the result's box backwards. A step with several users covers what all of them need.
-void assign_boxes(std::vector<Step>& steps, const Box& box) {
-  steps.back().box = box;
-  for (Step& step : steps | std::views::reverse) {
-    for (int i = 0; i < std::ssize(step.inputs); ++i) {
-      Step& input = steps[step.inputs[i]];
-      const Format& format = input.node->format;
-      const Box needed = step.node->op->input_box(i, step.box, format.geometry.size);
-      ensure(needed.count() > 0 && format.whole().contains(needed), "a box leaves its image");
-      if (input.box.count() == 0) step.releases.push_back(step.inputs[i]);
-      input.box = input.box.hull(needed);
-    }
-  }
-}
+class Planner {
+ public:
+  Planner(const Request& request, Device& device) : request_(request), device_(device) {}
 
-void assign_memory(Step& step, const Device& device) {
-  const Format& format = step.node->format;
-  if (step.node->voxels.device == &device) {
-    step.box = format.whole();
-    return;
+  Plan plan() {
+    Plan whole = whole_plan(false);
+    if (whole.peak_bytes > std::max(small_bytes, device_.pool().idle_bytes())) {
+      room_.bytes = std::min(room_.bytes, device_.free_bytes() + device_.pool().idle_bytes());
+    }
+    Plan best = room_.holds(whole.stages[0]) ? overlapped(std::move(whole)) : tiled(whole);
+    best.budget = room_.bytes == unlimited ? 0 : room_.bytes;
+    return best;
   }
-  if (!step.node->op) {
-    // Whole slices cross the bus in one piece.
-    step.box.start = {0, 0, step.box.start[2]};
-    step.box.size = {format.geometry.size[0], format.geometry.size[1], step.box.size[2]};
+
+ private:
+  Plan whole_plan(bool for_tiles) const {
+    Plan plan{fuse(order(request_.outputs, for_tiles), request_.fuses)};
+    const Place to = place_of(request_.delivery, room_.is_gpu);
+    plan.stages = {untiled(plan.graph, whole_stage(plan.graph, device_, to), room_)};
+    plan.delivers = request_.delivery != Delivery::kept;
+    plan.peak_bytes = plan.stages[0].peak_bytes;
+    return plan;
   }
-  step.bytes = format.bytes_in(step.box);
-}
+
+  /// What fits runs in tiles too, if that hides transfers and adds none.
+  Plan overlapped(Plan whole) const {
+    if (whole.stages[0].is_copy() || whole.moved_bytes() < min_overlap_bytes) return whole;
+    const CutOptions options{room_, request_.delivery, room_.bytes / 4 * 3, unlimited};
+    std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
+    if (!plan) return whole;
+    plan->graph = whole.graph;
+    const bool gains =
+        plan->moved_bytes() <= whole.moved_bytes() && plan->seconds() < whole.seconds();
+    return gains ? std::move(*plan) : whole;
+  }
+
+  Plan tiled(const Plan& too_large) const {
+    const Plan whole = whole_plan(true);
+    // On the CPU, the budget is what host memory may hold.
+    CutOptions options{room_, request_.delivery, 0, room_.is_gpu ? os::available_memory() / 2 : 0};
+    std::optional<Plan> best;
+    // Images that stay on the device between stages spare transfers, and leave less for tiles.
+    for (const int64_t share : {room_.bytes / 8, room_.bytes / 4 * 3, int64_t{0}}) {
+      if (best && (share == 0 || !best->spills())) break;
+      options.device_bytes = share;
+      std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
+      if (plan && (!best || plan->seconds() < best->seconds())) best = std::move(plan);
+    }
+    if (!best) {
+      options.leanest = true;
+      options.room.bytes = unlimited;
+      best = cut_into_stages(whole.graph, whole.stages[0], options);
+    }
+    if (!best || best->peak_bytes > room_.bytes) refuse(too_large, best);
+    best->graph = whole.graph;
+    return std::move(*best);
+  }
+
+  [[noreturn]] void refuse(const Plan& whole, const std::optional<Plan>& leanest) const {
+    const std::string& name = device_.info().name;
+    int64_t needed = leanest ? leanest->peak_bytes : unlimited;
+    if (std::ranges::max(whole.stages[0].slots) <= room_.largest_buffer) {
+      needed = std::min(needed, whole.peak_bytes);
+    }
+    if (needed == unlimited) {
+      fail<OutOfMemory>("even in tiles this needs a buffer over the {} bytes that {} allows",
+                        room_.largest_buffer, name);
+    }
+    fail<OutOfMemory>("even in tiles this needs {} bytes on {}, and {} {}", needed, name,
+                      room_.bytes == request_.budget ? "the memory budget is" : "it has only",
+                      room_.bytes);
+  }
+
+  const Request& request_;
+  Device& device_;
+  Room room_{&device_ != &cpu_device(), request_.budget > 0 ? request_.budget : unlimited,
+             device_.largest_buffer()};
+};
 
 }  // namespace
 
-Plan make_plan(const Node& result, const Box& box, const Device& device) {
-  Plan plan{order(result)};
-  assign_boxes(plan.steps, box);
-  int64_t live_bytes = 0;
-  for (Step& step : plan.steps) {
-    assign_memory(step, device);
-    live_bytes += step.bytes;
-    plan.peak_bytes = std::max(plan.peak_bytes, live_bytes);
-    for (const std::size_t dead : step.releases) live_bytes -= plan.steps[dead].bytes;
+double Plan::seconds() const {
+  double sum = 0;
+  for (const Stage& stage : stages) sum += stage.seconds;
+  return sum;
+}
+
+int64_t Plan::moved_bytes() const {
+  int64_t sum = 0;
+  for (const Stage& stage : stages) {
+    for (const Task& task : stage.tasks) {
+      sum += task.loaded_bytes;
+      if (task.stores()) sum += graph.steps[task.step].format.bytes_in(task.box);
+    }
   }
-  return plan;
+  return sum;
+}
+
+bool Plan::spills() const {
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    return stage.tasks.back().stores() && (!delivers || &stage != &stages.back());
+  });
+}
+
+Plan make_plan(const Request& request, Device& device) {
+  return Planner(request, device).plan();
 }
 
 }  // namespace voxlane

@@ -1,31 +1,52 @@
 #pragma once
 
-#include <cstddef>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "graph/node.hpp"
+#include "exec/stage.hpp"
 
 namespace voxlane {
 
-/// One node to compute, or to fetch if it holds voxels.
-struct Step {
-  const Node* node = nullptr;
-  Box box{};
-  /// Earlier steps, by their place in the plan.
-  std::vector<std::size_t> inputs{};
-  /// The steps whose results are dead after this one.
-  std::vector<std::size_t> releases{};
-  /// What it allocates on the device: nothing for voxels that are there already.
-  int64_t bytes = 0;
+/// Who takes the results.
+enum class Delivery : std::uint8_t {
+  kept,            ///< new images, on the device if they fit
+  memory,          ///< the caller's memory, which the CPU can compute into
+  interleaved,     ///< the caller's memory, with components side by side
+  over_the_input,  ///< either, where no voxel may be written before all are read
+  stream,
 };
 
-/// What an evaluation will do, as plain data. The last step gives the result.
+struct Request {
+  std::span<const Node* const> outputs;
+  Delivery delivery = Delivery::kept;
+  /// 0 for what the device has free.
+  int64_t budget = 0;
+  /// The tests compare runs with and without.
+  bool fuses = true;
+};
+
+/// What an evaluation will do, as plain data.
 struct Plan {
-  std::vector<Step> steps;
+  Graph graph;
+  std::vector<Stage> stages{};
+  /// Whether the last stage's result goes to the caller, and is not kept.
+  bool delivers = false;
+  /// The most that is on the device at once, and the most that was allowed; 0 if nobody asked.
   int64_t peak_bytes = 0;
+  int64_t budget = 0;
+
+  double seconds() const;
+  /// Between the device and all other places.
+  int64_t moved_bytes() const;
+  /// Whether it keeps an image anywhere but on the device.
+  bool spills() const;
 };
 
-/// Orders the nodes so that each runs once, on no more voxels than `box` of the result needs.
-Plan make_plan(const Node& result, const Box& box, const Device& device);
+/// Throws OutOfMemory, with the bytes that would do, if no plan fits.
+Plan make_plan(const Request& request, Device& device);
+
+/// The plan, for people.
+std::string describe(const Plan& plan, const Device& device);
 
 }  // namespace voxlane

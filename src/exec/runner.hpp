@@ -2,7 +2,6 @@
 
 #include <tbb/task_arena.h>
 
-#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -11,7 +10,7 @@
 
 namespace voxlane {
 
-/// What a Context points at: it carries out plans on one device, and keeps count.
+/// What a Context points at: it plans and runs evaluations on one device, and keeps count.
 class Runner {
  public:
   Runner(Device& device, const ContextOptions& options);
@@ -20,30 +19,30 @@ class Runner {
   static Runner& of(const Context& context) { return *context.runner_; }
   static Context as_context(std::shared_ptr<Runner> runner) { return Context(std::move(runner)); }
 
-  /// The node's voxels, finished, on this runner's device.
-  Buffer evaluate(const Node& node);
+  /// The nodes' voxels, finished: on this runner's device if they fit.
+  std::vector<Store> evaluate(std::span<const Node* const> nodes);
 
-  /// The node's voxels in host memory, with their components side by side.
-  void evaluate_into(const Node& node, void* destination);
+  void deliver(const Node& node, Delivery delivery, const Store& destination);
 
   Device& device() const { return device_; }
   int threads() const;
   Statistics statistics() const;
 
  protected:
-  /// Memory for one step's result. The tests put guard bytes around it.
-  virtual Buffer allocate(int64_t bytes) { return device_.pool().take(bytes); }
+  // The tests put guard bytes around buffers, and vary the request.
+
+  /// Device memory. If it is not in the pool, the pool first shrinks to `spare` bytes.
+  virtual Buffer allocate(int64_t bytes, int64_t spare) {
+    return device_.pool().take(bytes, spare);
+  }
+  virtual Plan plan(const Request& request) { return make_plan(request, device_); }
 
  private:
-  /// Runs `work` on this runner's threads, and adds what it counts and its time to the totals.
-  void measure(const std::function<void(Statistics&)>& work);
-
-  Buffer execute(const Node& node, Statistics& counts);
-  Tile fetch(const Step& step, Statistics& counts);
-  Tile compute(const Step& step, std::vector<Tile> inputs, Statistics& counts);
+  std::vector<Store> run(const Request& request, const Store* destination);
+  std::vector<Store> run_here(const Request& request, const Store* destination);
 
   Device& device_;
-  int64_t memory_budget_;
+  ContextOptions options_;
   std::unique_ptr<tbb::task_arena> arena_;  // null for the caller's own
   mutable std::mutex mutex_;
   Statistics totals_;

@@ -18,11 +18,12 @@ Image from_host(const std::shared_ptr<const void>& voxels, const Format& format)
   }
   const int64_t bytes = format.bytes_in(format.whole());
   if (format.components == 1) {
-    return Node::holding(format, {&cpu_device(), std::const_pointer_cast<void>(voxels), 0, bytes});
+    const Buffer shared{&cpu_device(), std::const_pointer_cast<void>(voxels), 0, bytes};
+    return Node::holding(format, {format.whole(), shared});
   }
   const Buffer planes = cpu_device().pool().take(bytes);
-  split_components(format, voxels.get(), planes.host());
-  return Node::holding(format, planes);
+  split_components(voxels.get(), format.tile(planes, format.whole()));
+  return Node::holding(format, {format.whole(), planes});
 }
 
 }  // namespace
@@ -30,6 +31,14 @@ Image from_host(const std::shared_ptr<const void>& voxels, const Format& format)
 Image::Image(const std::shared_ptr<const void>& voxels, PixelType type, const Geometry& geometry,
              int components)
     : Image(from_host(voxels, {geometry, type, components})) {}
+
+Image stream_in(const VoxelSource& source, PixelType type, const Geometry& geometry,
+                int components) {
+  if (!source.open) fail("stream_in: the source has no way to open it");
+  Store store{Box::whole(geometry.size)};
+  store.source = source;
+  return Node::holding({geometry, type, components}, std::move(store));
+}
 
 const Geometry& Image::geometry() const {
   return node_->format.geometry;

@@ -11,6 +11,7 @@ namespace voxlane {
 Node::~Node() {
   // A loop may build a chain of any length, so the nodes must not be destroyed by recursion.
   std::vector<std::shared_ptr<const Node>> pending = std::move(inputs);
+  pending.push_back(std::move(tiled_form));
   while (!pending.empty()) {
     const std::shared_ptr<const Node> node = std::move(pending.back());
     pending.pop_back();
@@ -18,24 +19,44 @@ Node::~Node() {
     std::atomic_thread_fence(std::memory_order_acquire);  // after other owners' last reads
     std::ranges::move(node->inputs, std::back_inserter(pending));
     node->inputs.clear();
+    pending.push_back(std::move(node->tiled_form));
   }
 }
 
-Image Node::holding(const Format& format, Buffer voxels) {
-  auto node = std::make_shared<Node>();
-  node->format = format;
+Image Node::holding(const Format& format, Store voxels) {
+  auto node = make("image", format, {});
   node->voxels = std::move(voxels);
   return Image(node);
 }
 
 Image Node::computing(std::string_view name, const Format& format, std::unique_ptr<const Op> op,
                       const std::vector<Image>& inputs) {
+  auto node = make(name, format, inputs);
+  node->op = std::move(op);
+  return Image(node);
+}
+
+Image Node::pointwise(std::string_view name, const Format& format, Formula formula,
+                      const std::vector<Image>& inputs) {
+  auto node = make(name, format, inputs);
+  node->formula = std::move(formula);
+  return Image(node);
+}
+
+Image Node::with_tiled_form(const Image& image, const Image& tiled_form) {
+  auto node = std::make_shared<Node>(of(image));
+  node->tiled_form = tiled_form.node_;
+  return Image(node);
+}
+
+std::shared_ptr<Node> Node::make(std::string_view name, const Format& format,
+                                 const std::vector<Image>& inputs) {
   check_geometry(name, format.geometry, format.components);
   auto node = std::make_shared<Node>();
   node->format = format;
-  node->op = std::move(op);
+  node->name = name;
   for (const Image& input : inputs) node->inputs.push_back(input.node_);
-  return Image(node);
+  return node;
 }
 
 }  // namespace voxlane

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formula.hpp"
 #include "graph/op.hpp"
+#include "graph/store.hpp"
 #include "voxlane/image.hpp"
 
 namespace voxlane {
@@ -20,31 +22,44 @@ struct Format {
     return {image.geometry(), type, image.components()};
   }
 
-  int64_t bytes_in(const Box& box) const { return box.count() * components * size_of(type); }
+  int64_t voxel_bytes() const { return components * size_of(type); }
+  int64_t bytes_in(const Box& box) const { return box.count() * voxel_bytes(); }
   Box whole() const { return Box::whole(geometry.size); }
   Tile tile(Buffer buffer, const Box& box) const {
     return {std::move(buffer), type, components, box, geometry.size};
   }
 };
 
-/// What an Image points at: voxels on some device, or an operation on other nodes.
+/// What an Image points at: voxels in a store, or an op or a formula of other nodes.
 struct Node {
   Format format;
-  Buffer voxels{};
-  std::unique_ptr<const Op> op{};
-  /// Mutable for the destructor alone.
+  std::string name{};
+  Store voxels{};
+  std::shared_ptr<const Op> op{};
+  Formula formula{};
+  // Mutable for the destructor alone.
   mutable std::vector<std::shared_ptr<const Node>> inputs{};
+  /// Another way to the same bits, which takes more passes but smaller tiles.
+  mutable std::shared_ptr<const Node> tiled_form{};
 
   ~Node();
 
   static const Node& of(const Image& image) { return *image.node_; }
 
-  /// An image of voxels that exist, laid out as a Tile of the whole image.
-  static Image holding(const Format& format, Buffer voxels);
+  /// An image of voxels that exist.
+  static Image holding(const Format& format, Store voxels);
 
   /// A lazy image. `name` starts the message if no image can have this format.
   static Image computing(std::string_view name, const Format& format, std::unique_ptr<const Op> op,
                          const std::vector<Image>& inputs);
+  static Image pointwise(std::string_view name, const Format& format, Formula formula,
+                         const std::vector<Image>& inputs);
+
+  static Image with_tiled_form(const Image& image, const Image& tiled_form);
+
+ private:
+  static std::shared_ptr<Node> make(std::string_view name, const Format& format,
+                                    const std::vector<Image>& inputs);
 };
 
 }  // namespace voxlane

@@ -21,6 +21,17 @@ class Op {
   /// Whether run() sees whole vector tiles. Otherwise it is called once for each component.
   virtual bool mixes_components() const { return false; }
 
+  /// Whether run() can only fill boxes that span the result along `axis`.
+  virtual bool fills_whole(int /*axis*/) const { return false; }
+
+  /// The working memory that run() takes from Gpu::scratch. It counts against the budget.
+  virtual int64_t scratch_bytes(const Box& /*output*/) const { return 0; }
+
+  /// Whether pointwise steps may be fused into the first input, and into the output. They come as
+  /// the tiles' hooks, which load_row and store_row apply, and a kernel's on_load and on_store.
+  virtual bool takes_load_hook() const { return true; }
+  virtual bool takes_store_hook() const { return true; }
+
   /// Fills output.box. An input tile holds at least its input_box, and never overlaps the output.
   virtual void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const = 0;
   virtual void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const = 0;

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "device/cpu/rows.hpp"
-#include "device/tile.hpp"
+#include "graph/op.hpp"
 
 namespace voxlane {
 
@@ -40,6 +40,47 @@ class Portions {
  private:
   Box image_;
   Index size_{};
+};
+
+/// A reduction's first pass.
+class PortionOp : public Op {
+ public:
+  explicit PortionOp(const Portions& all) : portions(all) {}
+
+  Box input_box(int input, const Box& output, const Index& extent) const final {
+    return input == 0 ? portions.behind(output) : Box::whole(extent);
+  }
+
+  bool mixes_components() const final { return true; }
+  bool fills_whole(int axis) const final { return axis == 0; }
+  bool takes_store_hook() const final { return false; }
+
+ protected:
+  /// Launches a group for each portion. The kernel includes portions.cl, and starts with PORTIONS.
+  template <class... Args>
+  void launch(Gpu& gpu, const Kernel& kernel, const Tile& input, const Tile& output,
+              const Args&... args) const {
+    const Index& size = portions.size();
+    gpu.launch(kernel,
+               {{1, output.box.size[1], output.box.size[2]},
+                32 * Box::whole(size).count() * input.components},
+               input, output, static_cast<int>(size[1]), static_cast<int>(size[2]),
+               input.components, args...);
+  }
+
+  Portions portions;
+};
+
+/// An op that takes all of its small inputs at once, as a reduction's last pass does.
+class WholeOp : public Op {
+ public:
+  Box input_box(int /*input*/, const Box& /*output*/, const Index& extent) const final {
+    return Box::whole(extent);
+  }
+
+  bool fills_whole(int /*axis*/) const final { return true; }
+  bool takes_load_hook() const final { return false; }
+  bool takes_store_hook() const final { return false; }
 };
 
 /// On the CPU, passes all values of a portion to `body(values, count)`, a cache's worth at a time.

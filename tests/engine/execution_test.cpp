@@ -29,16 +29,43 @@ TEST_P(Execution, MovesAPipelinesVoxelsOnceEachWay) {
   const bool has_bus = GetParam() != "cpu";
   EXPECT_EQ(totals.uploaded_bytes, has_bus ? 2 * voxels : 0);
   EXPECT_EQ(totals.downloaded_bytes, has_bus ? voxels : 0);
-  EXPECT_EQ(totals.kernel_launches, 3);
+  EXPECT_EQ(totals.kernel_launches, 2);
   EXPECT_EQ(totals.tiles, 1);
-  EXPECT_EQ(totals.peak_bytes, 8 * voxels);
+  EXPECT_EQ(totals.peak_bytes, (has_bus ? 6 : 4) * voxels);
   EXPECT_GT(totals.compute_seconds, 0);
 }
 
 TEST_P(Execution, RunsASharedStepOnce) {
   const Image smooth = gaussian(noise(grid).image(), {.sigma = 0.5});
-  (smooth * smooth).evaluate(context);
-  EXPECT_EQ(context.statistics().kernel_launches, 2);
+  const Image slopes = gradient_magnitude(smooth);
+  const auto both = evaluate({slopes, gaussian(smooth, {.sigma = 0.5}), smooth, slopes}, context);
+  EXPECT_EQ(context.statistics().kernel_launches, 3);
+  EXPECT_EQ(context.statistics().uploaded_bytes, GetParam() == "cpu" ? 0 : 4 * voxels);
+  EXPECT_EQ(both.at(0).to_vector<float>(context), slopes.to_vector<float>(context));
+  EXPECT_EQ(both.at(2).to_vector<float>(context), smooth.to_vector<float>(context));
+  EXPECT_EQ(both.at(3).to_vector<float>(context), slopes.to_vector<float>(context));
+  EXPECT_TRUE(evaluate({}, context).empty());
+}
+
+TEST_P(Execution, NeedsTwoBuffersForAChainOfAnyLength) {
+  Image image = noise(grid).image();
+  for (int step = 0; step < 20; ++step) image = gaussian(image, {.sigma = 0.5});
+  image.evaluate(context);
+  EXPECT_EQ(context.statistics().peak_bytes, 8 * voxels);
+}
+
+TEST_P(Execution, UsesPinnedMemoryAsAnyOther) {
+  const Image input = noise(grid).image();
+  const std::shared_ptr<void> from = context.allocate_pinned(4 * voxels);
+  const std::shared_ptr<void> to = context.allocate_pinned(4 * voxels);
+  input.copy_to({static_cast<std::byte*>(from.get()), 4 * voxels}, context);
+  for (const std::int64_t memory : {std::int64_t{0}, 6 * voxels, voxels}) {
+    const std::span result(static_cast<float*>(to.get()), voxels);
+    std::ranges::fill(result, 0);
+    edges_of({from, PixelType::float32, grid})
+        .copy_to(std::as_writable_bytes(result), Context({.device = GetParam(), .memory = memory}));
+    EXPECT_TRUE(std::ranges::equal(result, edges_of(input).to_vector<float>(context)));
+  }
 }
 
 TEST_P(Execution, LeavesAnEvaluatedImageOnItsDevice) {
@@ -67,19 +94,15 @@ TEST_P(Execution, ComputesOnlyWhatACropNeeds) {
 
 TEST_P(Execution, MayWriteOverItsOwnInput) {
   const Volume input = noise(grid);
-  const auto buffer =
-      std::make_shared<std::vector<float>>(input.values.begin(), input.values.end());
-  const Image image({buffer, buffer->data()}, PixelType::float32, grid);
-  edges_of(image).copy_to(std::as_writable_bytes(std::span(*buffer)), context);
-  EXPECT_EQ(*buffer, edges_of(input.image()).to_vector<float>(context));
-}
-
-TEST_P(Execution, NamesTheBytesThatABudgetLacks) {
-  const Image edges = edges_of(noise(grid).image());
-  const Context tight({.device = GetParam(), .memory = 8 * voxels - 1});
-  EXPECT_THAT(error_from([&] { edges.evaluate(tight); }), HasSubstr(std::to_string(8 * voxels)));
-  const Context enough({.device = GetParam(), .memory = 8 * voxels});
-  EXPECT_EQ(edges.to_vector<float>(enough), edges.to_vector<float>(context));
+  for (const std::int64_t memory : {std::int64_t{0}, 2 * voxels}) {
+    const auto buffer =
+        std::make_shared<std::vector<float>>(input.values.begin(), input.values.end());
+    const Image image({buffer, buffer->data()}, PixelType::float32, grid);
+    gaussian(image, {.sigma = 0.5})
+        .copy_to(std::as_writable_bytes(std::span(*buffer)),
+                 Context({.device = GetParam(), .memory = memory}));
+    EXPECT_EQ(*buffer, gaussian(input.image(), {.sigma = 0.5}).to_vector<float>(context));
+  }
 }
 
 TEST_P(Execution, WorksAfterAFailedAllocation) {

@@ -31,11 +31,25 @@ class SourceCollector final : public GpuDevice {
     int64_t local_bytes() const override { return 0; }
   };
 
+  /// Downloads give zeros.
+  struct NoChannel final : Channel {
+    void upload(const void* /*source*/, const Buffer& /*destination*/) override {}
+    void download(const Buffer& source, void* destination) override {
+      std::memset(destination, 0, source.bytes);
+    }
+    void copy(const Buffer& /*source*/, const Buffer& /*destination*/) override {}
+    void wait() override {}
+  };
+
+  std::unique_ptr<Channel> open_channel() override { return std::make_unique<NoChannel>(); }
+  std::shared_ptr<void> allocate_pinned(int64_t bytes) override {
+    return cpu_device().allocate(bytes);
+  }
+  bool is_pinned(const void* /*memory*/, int64_t /*bytes*/) override { return false; }
+  int64_t free_bytes() override { return int64_t{1} << 40; }
   std::shared_ptr<void> allocate(int64_t /*bytes*/) override { return std::make_shared<char>(); }
   void upload(const void* /*source*/, const Buffer& /*destination*/) override {}
-  void download(const Buffer& source, void* destination) override {
-    std::memset(destination, 0, source.bytes);
-  }
+  void download(const Buffer& /*source*/, void* /*destination*/) override {}
   void finish() override {}
 
   /// An empty binary is never cached.

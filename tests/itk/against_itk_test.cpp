@@ -1,5 +1,6 @@
 // Cases whose reference is ITK's own filter, run on double images.
 
+#include <fmt/ranges.h>
 #include <itkBinaryThresholdImageFilter.h>
 #include <itkClampImageFilter.h>
 #include <itkConstantPadImageFilter.h>
@@ -9,11 +10,14 @@
 #include <itkLaplacianImageFilter.h>
 #include <itkMaximumProjectionImageFilter.h>
 #include <itkMeanImageFilter.h>
+#include <itkOtsuThresholdImageFilter.h>
+#include <itkRecursiveGaussianImageFilter.h>
 #include <itkRegionOfInterestImageFilter.h>
 #include <itkRescaleIntensityImageFilter.h>
 #include <itkStatisticsImageFilter.h>
 
 #include "support/cases.hpp"
+#include "support/reference.hpp"
 #include "voxlane/measure.hpp"
 
 namespace voxlane::test {
@@ -80,6 +84,61 @@ void add_neighbourhoods(CaseList& list, const std::string& suffix, const Volume&
   list.push_back(
       {"mean" + suffix, scan, "mean radius=2,1,3",
        by<On<itk::MeanImageFilter>>(float32, [](auto& mean) { mean.SetRadius({{2, 1, 3}}); })});
+}
+
+/// ITK's filter along z, x and y, as its smoothing filter runs it, with derivatives per mm.
+Case recursive_case(const std::string& name, const Volume& scan, double sigma,
+                    std::array<int, 3> order, double tolerance) {
+  using Filter = On<itk::RecursiveGaussianImageFilter>;
+  const auto reference = [=](Volume volume) {
+    for (const int axis : {2, 0, 1}) {
+      if (volume.geometry.size[axis] == 1) continue;
+      volume = by<Filter>(float64, [&](Filter& filter) {
+        filter.SetDirection(axis);
+        filter.SetSigma(sigma);
+        filter.SetOrder(static_cast<itk::GaussianOrderEnum>(order[axis]));
+      })(volume);
+      for (double& value : volume.values)
+        value /= std::pow(volume.geometry.spacing[axis], order[axis]);
+    }
+    volume.type = filtered_type(scan.type);
+    return volume;
+  };
+  return {"recursive_gaussian" + name, scan,
+          fmt::format("recursive_gaussian sigma={} order={}", sigma, fmt::join(order, ",")),
+          reference, tolerance};
+}
+
+void add_recursive(CaseList& list, const Volume& scan) {
+  const Volume floats = noise(scan.geometry);
+  list.push_back(recursive_case("", scan, 1.5, {0, 0, 0}, rounding(float32)));
+  list.push_back(recursive_case("_derivatives", floats, 2, {2, 0, 1}, rounding(float32)));
+  list.push_back(recursive_case("_of_a_slice", noise(oblique({1100, 530, 1})), 0.6, {0, 1, 0},
+                                rounding(float32)));
+  // It is ITK's recurrence that loses digits here: the cases in ops/ hold ours to 1e-13.
+  list.push_back(recursive_case("_in_float64", noise(scan.geometry, float64), 3, {0, 2, 0}, 1e-11));
+}
+
+/// Two overlapping classes, from `lowest` to `highest`.
+Case otsu_case(PixelType type, double lowest, double highest, int bins) {
+  const bool is_whole = type != float32 && type != float64;
+  const Volume scan = noise(oblique({67, 35, 31})).map(type, [=](double v) {
+    const double value = lowest + (highest - lowest) * (0.5 + 0.5 * std::cbrt((v - 30) / 130));
+    return is_whole ? std::round(value) : type == float32 ? static_cast<float>(value) : value;
+  });
+  using Filter = On<itk::OtsuThresholdImageFilter>;
+  const auto reference = [=](const Volume& volume) {
+    const auto filter = Filter::New();
+    filter->SetInput(to_itk(volume));
+    filter->SetNumberOfHistogramBins(bins);
+    filter->Update();
+    double level = filter->GetThreshold();
+    // As ITK's cast to the pixel type.
+    level = is_whole ? std::trunc(level) : type == float32 ? static_cast<float>(level) : level;
+    return volume.map(uint8, [=](double value) { return value > level; });
+  };
+  return {fmt::format("otsu_of_{}_in_{}_bins", name_of(type), bins), scan,
+          fmt::format("otsu bins={}", bins), reference, exact};
 }
 
 void add_intensities(CaseList& list, const Volume& scan) {
@@ -153,6 +212,11 @@ const Cases cases("as_itk", [](CaseList& list) {
   add_neighbourhoods(list, "_of_a_slice", noise(oblique({67, 35, 1}), int16));
   add_intensities(list, scan);
   add_regions(list, scan);
+  add_recursive(list, scan);
+  list.push_back(otsu_case(int16, -1024, 900, 256));
+  list.push_back(otsu_case(float32, -0.3, 2.9, 256));
+  list.push_back(otsu_case(float32, 5, 6, 5000));
+  list.push_back(otsu_case(float64, -1e-3, 1e5, 17));
 });
 
 }  // namespace

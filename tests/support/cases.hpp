@@ -2,8 +2,8 @@
 
 // One list of cases, run on every device present and compiled for sm_90. For each, the harness
 // checks the grid, the type and every value against the reference; that the bytes around each
-// buffer are untouched; and that a part computed alone has the same bits. On the CPU it also goes
-// through every SIMD target and thread count.
+// buffer are untouched; and that a part computed alone, unfused, and the whole in tiles have the
+// same bits. On the CPU it also goes through every SIMD target and thread count.
 
 #include <functional>
 #include <string>

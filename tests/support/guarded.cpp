@@ -18,12 +18,24 @@ bool has_memory_checker() {
 
 }  // namespace
 
-GuardedRunner::GuardedRunner(const std::string& device, int threads)
-    : Runner(open_device(device), {.threads = threads}) {}
+GuardedRunner::GuardedRunner(const ContextOptions& options, bool fuses)
+    : Runner(open_device(options.device), options), fuses_(fuses) {}
 
-Buffer GuardedRunner::allocate(int64_t bytes) {
+Plan GuardedRunner::plan(const Request& request) {
+  return Runner::plan({request.outputs, request.delivery, request.budget, fuses_});
+}
+
+Buffer GuardedRunner::allocate(int64_t bytes, int64_t spare) {
+  Buffer buffer = guarded(bytes, spare);
+  most_held_ = std::max(most_held_, *held_ += bytes);
+  buffer.memory = {buffer.memory.get(),
+                   [owner = buffer.memory, held = held_, bytes](void*) { *held -= bytes; }};
+  return buffer;
+}
+
+Buffer GuardedRunner::guarded(int64_t bytes, int64_t spare) {
   if (has_memory_checker()) return {&device(), device().allocate(bytes), 0, bytes};
-  const Buffer whole = Runner::allocate(bytes + 2 * guard_bytes);
+  const Buffer whole = Runner::allocate(bytes + 2 * guard_bytes, spare);
   device().upload(std::vector<std::uint8_t>(whole.bytes, poison).data(), whole);
   guards_.push_back(whole.part(0, guard_bytes));
   guards_.push_back(whole.part(guard_bytes + bytes, guard_bytes));

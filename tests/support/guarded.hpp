@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -13,15 +14,23 @@ namespace voxlane::test {
 /// and unwritten, so that a memory checker sees every stray access.
 class GuardedRunner final : public Runner {
  public:
-  GuardedRunner(const std::string& device, int threads);
+  explicit GuardedRunner(const ContextOptions& options, bool fuses = true);
 
   /// Fails the test if a guard of any buffer so far has changed.
   void check_guards();
 
- private:
-  Buffer allocate(int64_t bytes) override;
+  /// The most bytes that have really been held at once.
+  int64_t most_held() const { return most_held_; }
 
+ private:
+  Buffer allocate(int64_t bytes, int64_t spare) override;
+  Buffer guarded(int64_t bytes, int64_t spare);
+  Plan plan(const Request& request) override;
+
+  bool fuses_;
   std::vector<Buffer> guards_;
+  std::shared_ptr<std::atomic<int64_t>> held_ = std::make_shared<std::atomic<int64_t>>();
+  int64_t most_held_ = 0;
 };
 
 }  // namespace voxlane::test

@@ -6,6 +6,7 @@
 #include "support/cases.hpp"
 #include "support/guarded.hpp"
 #include "support/on_every_device.hpp"
+#include "support/streams.hpp"
 #include "voxlane/ops.hpp"
 
 namespace voxlane::test {
@@ -39,34 +40,84 @@ class CaseTest : public testing::Test {
       : case_(test_case), device_(std::move(device)) {}
 
  private:
-  Volume compute(int threads, const std::optional<Box>& box = {}) const {
-    const auto runner = std::make_shared<GuardedRunner>(device_, threads);
+  using Change = std::function<Image(const Image&)>;
+
+  /// One way to run the case.
+  struct Way {
+    int threads = 0;
+    bool fuses = true;
+    Change before = std::identity();
+    Change after = std::identity();
+  };
+
+  Volume compute(const Way& way) const {
+    const auto runner = std::make_shared<GuardedRunner>(
+        ContextOptions{.device = device_, .threads = way.threads}, way.fuses);
     const Context context = Runner::as_context(runner);
-    Image result = case_.work.run(case_.input.image(), context);
-    if (box) result = crop(result, {box->start, box->size});
+    const Image result = way.after(case_.work.run(way.before(case_.input.image()), context));
     Volume volume = Volume::of(result, context);
     runner->check_guards();
     return volume;
   }
 
+  /// From a stream to a stream, in one of `parts` of the memory that input and output take, if
+  /// that is enough.
+  Volume compute_in_tiles(const Volume& whole, int64_t parts, bool in_order) const {
+    const Image input = streamed(case_.input.image(), in_order);
+    for (int64_t budget = (input.byte_count() + whole.image().byte_count()) / parts + 1;;) {
+      const auto runner =
+          std::make_shared<GuardedRunner>(ContextOptions{.device = device_, .memory = budget});
+      const Context context = Runner::as_context(runner);
+      try {
+        const Image result = case_.work.run(input, context);
+        const auto bytes = std::make_shared<Bytes>(streamed_bytes_of(result, context));
+        runner->check_guards();
+        EXPECT_LE(context.statistics().peak_bytes, budget);
+        return Volume::of({{bytes, bytes->data()}, whole.type, result.geometry(), whole.components},
+                          Context({.device = "cpu"}));
+      } catch (const OutOfMemory& error) {
+        // Well over the least, which would take thousands of tiles.
+        budget = 3 * std::max(budget, bytes_named_in(error.what()));
+      }
+    }
+  }
+
   void TestBody() override {
     const Volume expected = case_.reference(case_.input);
-    const Volume whole = compute(0);
+    const Volume whole = compute({});
     ASSERT_NO_FATAL_FAILURE(expect_same(whole, expected, case_.tolerance));
     {
-      SCOPED_TRACE("a part computed alone");
+      SCOPED_TRACE("a part computed alone, and unfused");
       const Box box = inner_box(whole.geometry.size);
-      expect_same(compute(0, box), part_of(whole, box), exact);
+      const Change part = [&](const Image& image) { return crop(image, {box.start, box.size}); };
+      expect_same(compute({.fuses = false, .after = part}), part_of(whole, box), exact);
     }
-    if (device_ != "cpu") return;
+    {
+      SCOPED_TRACE("in tiles");
+      expect_same(compute_in_tiles(whole, 1, true), whole, exact);
+      expect_same(compute_in_tiles(whole, 5, false), whole, exact);
+    }
+    if (device_ == "cpu") check_on_the_cpu(expected, whole);
+  }
+
+  void check_on_the_cpu(const Volume& expected, const Volume& whole) const {
     {
       SCOPED_TRACE("one thread");
-      expect_same(compute(1), whole, exact);
+      expect_same(compute({.threads = 1}), whole, exact);
+    }
+    {
+      // For a GPU each would be another kernel to compile; engine/fusion_test.cpp has those.
+      SCOPED_TRACE("with steps fused into both ends");
+      Way way{.before = [](const Image& image) { return clamp(image, {.upper = 90}); },
+              .after = [&](const Image& image) { return image * 3 - whole.image(); }};
+      const Volume fused = compute(way);
+      way.fuses = false;
+      expect_same(fused, compute(way), exact);
     }
     for (const auto target : hwy::SupportedAndGeneratedTargets()) {
       SCOPED_TRACE(hwy::TargetName(target));
       hwy::SetSupportedTargetsForTest(target);
-      expect_same(compute(0), expected, case_.tolerance);
+      expect_same(compute({}), expected, case_.tolerance);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "core/check.hpp"
@@ -11,13 +12,6 @@
 
 namespace voxlane {
 namespace {
-
-void parallel_copy(const void* source, void* destination, int64_t bytes) {
-  parallel_blocks(Box::whole({bytes, 1, 1}), {int64_t{4} << 20, 1, 1}, [&](const Box& part) {
-    std::memcpy(static_cast<std::byte*>(destination) + part.start[0],
-                static_cast<const std::byte*>(source) + part.start[0], part.size[0]);
-  });
-}
 
 class CpuDevice final : public Device {
  public:
@@ -30,12 +24,17 @@ class CpuDevice final : public Device {
     return {memory, os::release};
   }
 
+  std::shared_ptr<void> allocate_pinned(int64_t bytes) override { return allocate(bytes); }
+
+  // The rest is for the page cache, and for scratch rows and file buffers.
+  int64_t free_bytes() override { return os::available_memory() / 4 * 3; }
+
   void upload(const void* source, const Buffer& destination) override {
-    parallel_copy(source, destination.host(), destination.bytes);
+    std::memcpy(destination.host(), source, destination.bytes);
   }
 
   void download(const Buffer& source, void* destination) override {
-    if (source.host() != destination) parallel_copy(source.host(), destination, source.bytes);
+    std::memcpy(destination, source.host(), source.bytes);
   }
 
   void finish() override {}
@@ -45,20 +44,23 @@ class CpuDevice final : public Device {
 
 void parallel_blocks(const Box& box, const Index& block,
                      const std::function<void(const Box&)>& body) {
-  const Index counts = box.block_counts(block);
-  const int64_t total = Box::whole(counts).count();
+  const int64_t total = Box::whole(box.block_counts(block)).count();
   if (total == 1) return body(box);
-  tbb::parallel_for(int64_t{0}, total, [&](int64_t i) {
-    body(
-        box.block_at({i % counts[0], i / counts[0] % counts[1], i / counts[0] / counts[1]}, block));
-  });
+  tbb::parallel_for(int64_t{0}, total, [&](int64_t i) { body(box.block_at(i, block)); });
 }
 
 Index row_blocks(const Box& box) {
-  constexpr int64_t voxels = 1 << 16;
-  const int64_t width = std::min(box.size[0], voxels);
-  const int64_t height = std::min(box.size[1], voxels / width);
-  return {width, height, voxels / (width * height)};
+  return box.stretch(1 << 16);
+}
+
+void Cpu::for_each_block(const Box& box, const Index& block,
+                         const std::function<void(const Box&)>& body) {
+  ++statistics_.kernel_launches;
+  std::atomic<int64_t> done = 0;
+  parallel_blocks(box, block, [&](const Box& part) {
+    body(part);
+    on_progress_(static_cast<double>(done += part.count()) / static_cast<double>(box.count()));
+  });
 }
 
 int Cpu::threads() {

@@ -17,18 +17,18 @@ Index row_blocks(const Box& box);
 /// What an operation runs on when the device is the CPU. A result must not depend on threads().
 class Cpu {
  public:
-  explicit Cpu(Statistics& statistics) : statistics_(statistics) {}
+  /// `on_progress` hears, from any thread, the share of a pass that is done. It may throw.
+  Cpu(Statistics& statistics, std::function<void(double)> on_progress)
+      : statistics_(statistics), on_progress_(std::move(on_progress)) {}
 
   static int threads();
 
   void for_each_block(const Box& box, const Index& block,
-                      const std::function<void(const Box&)>& body) {
-    ++statistics_.kernel_launches;
-    parallel_blocks(box, block, body);
-  }
+                      const std::function<void(const Box&)>& body);
 
  private:
   Statistics& statistics_;
+  std::function<void(double)> on_progress_;
 };
 
 }  // namespace voxlane

@@ -4,6 +4,7 @@
 
 #include "core/border.hpp"
 #include "core/types.hpp"
+#include "device/cpu/interpreter.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "device/cpu/rows.cpp"
@@ -50,10 +51,23 @@ void convert_values(const void* source, PixelType from, void* destination, Pixel
   HWY_DYNAMIC_DISPATCH(convert_any)(source, from, destination, to, count);
 }
 
+void load_values(const Tile& tile, const Index& first, int64_t count, void* row, PixelType type) {
+  const void* stored = tile.stored_at(first);
+  if (!tile.hook) return convert_values(stored, tile.type, row, type, count);
+  Interpreter::of(tile).run(stored, tile.stored_type, row, type, first, tile.component, count);
+}
+
+void store_values(const void* row, PixelType type, int64_t count, const Tile& tile,
+                  const Index& first) {
+  void* stored = tile.stored_at(first);
+  if (!tile.hook) return convert_values(row, type, stored, tile.type, count);
+  Interpreter::of(tile).run(row, type, stored, tile.stored_type, first, tile.component, count);
+}
+
 void prefetch_row(const Tile& tile, const Index& first, int64_t count) {
   if (!tile.box.contains({first, {count, 1, 1}})) return;
-  const std::byte* bytes = tile.host_at(first);
-  const int64_t length = count * size_of(tile.type);
+  const std::byte* bytes = tile.stored_at(first);
+  const int64_t length = count * size_of(tile.stored_type);
   for (int64_t i = 0; i < length; i += 64) hwy::Prefetch(bytes + i);
 }
 

@@ -43,15 +43,19 @@ class Scratch {
 void convert_values(const void* source, PixelType from, void* destination, PixelType to,
                     int64_t count);
 
-/// Reads `count` voxels along x from `first`, which lie in the tile.
+/// These move `count` voxels along x from `first`, which lie in the tile, through the tile's hook.
+void load_values(const Tile& tile, const Index& first, int64_t count, void* row, PixelType type);
+void store_values(const void* row, PixelType type, int64_t count, const Tile& tile,
+                  const Index& first);
+
 template <class Real>
 void load_row(const Tile& tile, const Index& first, int64_t count, Real* row) {
-  convert_values(tile.host_at(first), tile.type, row, pixel_type_of<Real>(), count);
+  load_values(tile, first, count, row, pixel_type_of<Real>());
 }
 
 template <class Real>
 void store_row(const Real* row, int64_t count, const Tile& tile, const Index& first) {
-  convert_values(row, pixel_type_of<Real>(), tile.host_at(first), tile.type, count);
+  store_values(row, pixel_type_of<Real>(), count, tile, first);
 }
 
 /// Starts to fetch a row, if it lies in the tile, so that memory works while the core does.

@@ -56,6 +56,51 @@ class CudaProgram final : public Program {
   int local_bytes_ = 0;
 };
 
+class Stream final : public Channel {
+ public:
+  explicit Stream(CUcontext context) : context_(context) {
+    const Current current(context_);
+    check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "to create a stream");
+  }
+
+  CUstream get() const { return stream_; }
+
+  void upload(const void* source, const Buffer& destination) override {
+    const Current current(context_);
+    check(driver().cuMemcpyHtoDAsync(address_of(destination), source, destination.bytes, stream_),
+          "to upload");
+  }
+
+  void download(const Buffer& source, void* destination) override {
+    const Current current(context_);
+    check(driver().cuMemcpyDtoHAsync(destination, address_of(source), source.bytes, stream_),
+          "to download");
+  }
+
+  void copy(const Buffer& source, const Buffer& destination) override {
+    const Current current(context_);
+    check(driver().cuMemcpyDtoDAsync(address_of(destination), address_of(source), source.bytes,
+                                     stream_),
+          "to copy");
+  }
+
+  void wait() override {
+    const Current current(context_);
+    check(driver().cuStreamSynchronize(stream_), "while running");
+  }
+
+ private:
+  CUcontext context_;
+  CUstream stream_ = nullptr;
+};
+
+/// The one that CuPy and PyTorch use too.
+CUcontext primary_context(CUdevice device) {
+  CUcontext context = nullptr;
+  check(driver().cuDevicePrimaryCtxRetain(&context, device), "to open the device");
+  return context;
+}
+
 class CudaDevice final : public GpuDevice {
  public:
   CudaDevice(const DeviceInfo& info, CUdevice device, const Nvrtc& nvrtc,
@@ -63,53 +108,77 @@ class CudaDevice final : public GpuDevice {
       : GpuDevice(info, {.units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                          .compiler = nvrtc.identity() + ' ' + architecture}),
         nvrtc_(nvrtc),
-        architecture_(architecture) {
-    // The primary context is the one that CuPy and PyTorch use too.
-    check(driver().cuDevicePrimaryCtxRetain(&context_, device), "to open the device");
-    const Current current(context_);
-    check(driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "to create a stream");
-  }
+        architecture_(architecture),
+        context_(primary_context(device)) {}
 
   std::shared_ptr<void> allocate(int64_t bytes) override {
     const Current current(context_);
     CUdeviceptr address = 0;
     check(driver().cuMemAlloc(&address, bytes), fmt::format("to allocate {} bytes", bytes));
-    return {reinterpret_cast<void*>(address), [this](void* memory) { release(memory); }};
+    return {reinterpret_cast<void*>(address),
+            [this, address](void*) { release([&] { driver().cuMemFree(address); }); }};
+  }
+
+  std::shared_ptr<void> allocate_pinned(int64_t bytes) override {
+    const Current current(context_);
+    void* memory = nullptr;
+    check(driver().cuMemHostAlloc(&memory, bytes, CU_MEMHOSTALLOC_PORTABLE),
+          fmt::format("to pin {} bytes", bytes));
+    return {memory, [this](void* pinned) { release([&] { driver().cuMemFreeHost(pinned); }); }};
+  }
+
+  // Memory that CuPy or PyTorch has pinned counts too.
+  bool is_pinned(const void* memory, int64_t bytes) override {
+    const Current current(context_);
+    const auto address = reinterpret_cast<CUdeviceptr>(memory);
+    CUmemorytype type{};
+    CUdeviceptr start = 0;
+    std::size_t size = 0;
+    std::array which{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                     CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    std::array<void*, 3> values{&type, &start, &size};
+    check(driver().cuPointerGetAttributes(which.size(), which.data(), values.data(), address),
+          "to describe host memory");
+    return type == CU_MEMORYTYPE_HOST && start <= address && address + bytes <= start + size;
+  }
+
+  int64_t free_bytes() override {
+    const Current current(context_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(driver().cuMemGetInfo(&free, &total), "to say what memory is free");
+    // Kernels are loaded into the rest.
+    return static_cast<int64_t>(free) / 16 * 15;
   }
 
   void upload(const void* source, const Buffer& destination) override {
-    const Current current(context_);
-    check(driver().cuMemcpyHtoDAsync(address_of(destination), source, destination.bytes, stream_),
-          "to upload");
+    kernels_.upload(source, destination);
     finish();
   }
 
   void download(const Buffer& source, void* destination) override {
-    const Current current(context_);
-    check(driver().cuMemcpyDtoHAsync(destination, address_of(source), source.bytes, stream_),
-          "to download");
+    kernels_.download(source, destination);
     finish();
   }
 
-  void finish() override {
-    const Current current(context_);
-    check(driver().cuStreamSynchronize(stream_), "while running");
-  }
+  void finish() override { kernels_.wait(); }
 
  private:
+  std::unique_ptr<Channel> open_channel() override { return std::make_unique<Stream>(context_); }
+
   std::string compile(const Kernel& kernel) override {
     return nvrtc_.compile(kernel.source(), architecture_).binary;
   }
 
   std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) override {
-    return std::make_unique<CudaProgram>(context_, stream_, binary, kernel.name());
+    return std::make_unique<CudaProgram>(context_, kernels_.get(), binary, kernel.name());
   }
 
-  void release(void* memory) noexcept {
+  void release(const std::function<void()>& free) noexcept {
     try {
       const Current current(context_);
       finish();
-      driver().cuMemFree(reinterpret_cast<CUdeviceptr>(memory));
+      free();
     } catch (const Error&) {
       // The context is lost, and its memory with it.
     }
@@ -117,8 +186,8 @@ class CudaDevice final : public GpuDevice {
 
   Nvrtc nvrtc_;
   std::string architecture_;
-  CUcontext context_ = nullptr;
-  CUstream stream_ = nullptr;
+  CUcontext context_;
+  Stream kernels_{context_};
 };
 
 Candidate describe(int ordinal, const Nvrtc& nvrtc) {

@@ -27,10 +27,15 @@ struct Driver {
   VOXLANE_IMPORT(cuLaunchKernel);
   VOXLANE_IMPORT(cuMemAlloc);
   VOXLANE_IMPORT(cuMemFree);
+  VOXLANE_IMPORT(cuMemFreeHost);
+  VOXLANE_IMPORT(cuMemGetInfo);
+  VOXLANE_IMPORT(cuMemHostAlloc);
+  VOXLANE_IMPORT(cuMemcpyDtoDAsync);
   VOXLANE_IMPORT(cuMemcpyDtoHAsync);
   VOXLANE_IMPORT(cuMemcpyHtoDAsync);
   VOXLANE_IMPORT(cuModuleGetFunction);
   VOXLANE_IMPORT(cuModuleLoadData);
+  VOXLANE_IMPORT(cuPointerGetAttributes);
   VOXLANE_IMPORT(cuStreamCreate);
   VOXLANE_IMPORT(cuStreamSynchronize);
 };

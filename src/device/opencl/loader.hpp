@@ -22,10 +22,14 @@ struct Loader {
   VOXLANE_IMPORT(clCreateKernel);
   VOXLANE_IMPORT(clCreateProgramWithBinary);
   VOXLANE_IMPORT(clCreateProgramWithSource);
+  VOXLANE_IMPORT(clEnqueueCopyBuffer);
+  VOXLANE_IMPORT(clEnqueueMapBuffer);
   VOXLANE_IMPORT(clEnqueueNDRangeKernel);
   VOXLANE_IMPORT(clEnqueueReadBuffer);
+  VOXLANE_IMPORT(clEnqueueUnmapMemObject);
   VOXLANE_IMPORT(clEnqueueWriteBuffer);
   VOXLANE_IMPORT(clFinish);
+  VOXLANE_IMPORT(clFlush);
   VOXLANE_IMPORT(clGetDeviceIDs);
   VOXLANE_IMPORT(clGetDeviceInfo);
   VOXLANE_IMPORT(clGetKernelWorkGroupInfo);

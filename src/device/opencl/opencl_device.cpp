@@ -3,7 +3,7 @@
 
 #include "core/check.hpp"
 #include "device/gpu_device.hpp"
-#include "device/opencl/loader.hpp"
+#include "device/opencl/queue.hpp"
 
 namespace voxlane {
 namespace opencl {
@@ -45,10 +45,6 @@ GpuTraits traits_of(cl_device_id device) {
                               text_property(device, CL_DEVICE_VERSION),
                               text_property(device, CL_DRIVER_VERSION), build_options(device)),
   };
-}
-
-cl_mem object_of(const Buffer& buffer) {
-  return static_cast<cl_mem>(buffer.memory.get());
 }
 
 class OpenClProgram final : public Program {
@@ -95,35 +91,68 @@ class OpenClDevice final : public GpuDevice {
         device_(device),
         context_(create("to open the device", loader().clCreateContext, nullptr, 1, &device_,
                         nullptr, nullptr)),
-        queue_(create("to create a queue", loader().clCreateCommandQueue, context_, device, 0)),
         largest_buffer_(
             static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))) {}
 
-  std::shared_ptr<void> allocate(int64_t bytes) override {
+  std::shared_ptr<void> allocate(int64_t bytes) override { return create_buffer(bytes, 0); }
+
+  // OpenCL pins a buffer that it allocates on the host, and which is then mapped.
+  std::shared_ptr<void> allocate_pinned(int64_t bytes) override {
+    const std::shared_ptr<void> buffer = create_buffer(bytes, CL_MEM_ALLOC_HOST_PTR);
+    void* memory = create(fmt::format("to pin {} bytes", bytes), loader().clEnqueueMapBuffer,
+                          kernels_.get(), static_cast<cl_mem>(buffer.get()), CL_TRUE,
+                          CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
+    const std::scoped_lock lock(pinned_mutex_);
+    pinned_[reinterpret_cast<std::uintptr_t>(memory)] = bytes;
+    return {memory, [this, buffer, unmap = loader().clEnqueueUnmapMemObject](void* mapped) {
+              unmap(kernels_.get(), static_cast<cl_mem>(buffer.get()), mapped, 0, nullptr, nullptr);
+              const std::scoped_lock forgetting(pinned_mutex_);
+              pinned_.erase(reinterpret_cast<std::uintptr_t>(mapped));
+            }};
+  }
+
+  bool is_pinned(const void* memory, int64_t bytes) override {
+    const auto address = reinterpret_cast<std::uintptr_t>(memory);
+    const std::scoped_lock lock(pinned_mutex_);
+    const auto range = pinned_.lower_bound(address);
+    return range != pinned_.end() && address + bytes <= range->first + range->second;
+  }
+
+  // OpenCL cannot say what others use, so an eighth is left to them.
+  int64_t free_bytes() override {
+    const int64_t own = pool().live_bytes() + pool().idle_bytes();
+    return std::max<int64_t>(info().memory_bytes / 8 * 7 - own, 0);
+  }
+
+  int64_t largest_buffer() const override { return largest_buffer_; }
+
+  void upload(const void* source, const Buffer& destination) override {
+    kernels_.upload(source, destination);
+    finish();
+  }
+
+  void download(const Buffer& source, void* destination) override {
+    kernels_.download(source, destination);
+    finish();
+  }
+
+  void finish() override { kernels_.wait(); }
+
+ private:
+  std::unique_ptr<Channel> open_channel() override {
+    return std::make_unique<Queue>(context_, device_);
+  }
+
+  std::shared_ptr<void> create_buffer(int64_t bytes, cl_mem_flags flags) const {
     if (bytes > largest_buffer_) {
       fail<OutOfMemory>("{} cannot allocate {} bytes: its largest buffer is {}", info().name, bytes,
                         largest_buffer_);
     }
     return {create(fmt::format("to allocate {} bytes", bytes), loader().clCreateBuffer, context_,
-                   CL_MEM_READ_WRITE, bytes, nullptr),
+                   CL_MEM_READ_WRITE | flags, bytes, nullptr),
             loader().clReleaseMemObject};
   }
 
-  void upload(const void* source, const Buffer& destination) override {
-    check(loader().clEnqueueWriteBuffer(queue_, object_of(destination), CL_TRUE, destination.offset,
-                                        destination.bytes, source, 0, nullptr, nullptr),
-          "to upload");
-  }
-
-  void download(const Buffer& source, void* destination) override {
-    check(loader().clEnqueueReadBuffer(queue_, object_of(source), CL_TRUE, source.offset,
-                                       source.bytes, destination, 0, nullptr, nullptr),
-          "to download");
-  }
-
-  void finish() override { check(loader().clFinish(queue_), "while running"); }
-
- private:
   using OwnedProgram =
       std::unique_ptr<std::remove_pointer_t<cl_program>, decltype(Loader::clReleaseProgram)>;
 
@@ -178,14 +207,17 @@ class OpenClDevice final : public GpuDevice {
                      &size, &bytes, nullptr),
               kernel);
     return std::make_unique<OpenClProgram>(
-        device_, queue_,
+        device_, kernels_.get(),
         create("to find a kernel", loader().clCreateKernel, program.get(), kernel.name().c_str()));
   }
 
   cl_device_id device_;
   cl_context context_;
-  cl_command_queue queue_;
+  Queue kernels_{context_, device_};
   int64_t largest_buffer_;
+  std::mutex pinned_mutex_;
+  /// The length of each range, by its start, from the highest down.
+  std::map<std::uintptr_t, int64_t, std::greater<>> pinned_;
 };
 
 bool is_gpu(cl_device_id device) {

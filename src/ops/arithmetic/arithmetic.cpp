@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "core/types.hpp"
-#include "ops/pointwise/expression.hpp"
+#include "ops/expression.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"
 

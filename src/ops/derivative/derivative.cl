@@ -1,7 +1,7 @@
 // Gradient, its magnitude, and Laplacian. An item makes DEPTH voxels along z, which it holds in
 // registers; the neighbours along x and y come through the cache.
 //
-// Given: In, Real, Out, BORDER, KIND, DIMENSION, COMPONENTS, ROTATES, TILE_X, DEPTH.
+// Given: Real, BORDER, KIND, DIMENSION, COMPONENTS, ROTATES, TILE_X, DEPTH.
 
 enum { kind_gradient, kind_magnitude, kind_laplacian };
 
@@ -17,9 +17,11 @@ FUNCTION int near_index(int index, int extent) {
   return index;
 }
 
-FUNCTION Real voxel_at(GLOBAL const In* in, Layout at, int x, int y, int z) {
-  const Real value = in[offset_of(at, near_index(x, at.extent.x), near_index(y, at.extent.y),
-                                  near_index(z, at.extent.z))];
+#define voxel_at(x, y, z) load_voxel(in, in_at, x, y, z HOOK_ARGUMENTS)
+
+FUNCTION Real load_voxel(GLOBAL const In* in, Layout at, int x, int y, int z HOOK_PARAMETERS) {
+  const Real value = on_load(in[offset_of(at, near_index(x, at.extent.x),
+                                          near_index(y, at.extent.y), near_index(z, at.extent.z))]);
   return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) || is_zero(z, at.extent.z) ? 0 : value;
 }
 
@@ -27,7 +29,7 @@ FUNCTION Real difference(Real before, Real centre, Real after) {
   return KIND == kind_laplacian ? (after - centre) + (before - centre) : after - before;
 }
 
-KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Out, out), const Factors factors) {
+KERNEL void derivative(TILES, const Factors factors) {
   const Int3 group = group_position(grid);
   const int x = out_at.start.x + group.x * TILE_X + local_id() % TILE_X;
   const int y = out_at.start.y + group.y * (GROUP_SIZE / TILE_X) + local_id() / TILE_X;
@@ -38,34 +40,39 @@ KERNEL void derivative(const Grid grid, INPUT(In, in), OUTPUT(Out, out), const F
   Real column[DEPTH + 2];
   UNROLL
   for (int i = 0; i < DEPTH + 2; ++i) {
-    column[i] = voxel_at(in, in_at, x, y, DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0);
+    column[i] = voxel_at(x, y, DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0);
   }
   Real slopes[DEPTH][3];
   UNROLL
   for (int i = 0; i < DEPTH; ++i) {
     const int z = min(z0 + i, out_at.end.z - 1);
     const Real centre = column[i + 1];
-    slopes[i][0] = factors.scale[0] * difference(voxel_at(in, in_at, x - 1, y, z), centre,
-                                                 voxel_at(in, in_at, x + 1, y, z));
-    slopes[i][1] = factors.scale[1] * difference(voxel_at(in, in_at, x, y - 1, z), centre,
-                                                 voxel_at(in, in_at, x, y + 1, z));
+    slopes[i][0] =
+        factors.scale[0] * difference(voxel_at(x - 1, y, z), centre, voxel_at(x + 1, y, z));
+    slopes[i][1] =
+        factors.scale[1] * difference(voxel_at(x, y - 1, z), centre, voxel_at(x, y + 1, z));
     slopes[i][2] =
         DIMENSION == 3 ? factors.scale[2] * difference(column[i], centre, column[i + 2]) : 0;
   }
 
   UNROLL
   for (int i = 0; i < DEPTH; ++i) {
-    if (z0 + i >= out_at.end.z) continue;
+    const int z = z0 + i;
+    if (z >= out_at.end.z) continue;
     const Real* d = slopes[i];
-    GLOBAL Out* voxel = out + offset_of(out_at, x, y, z0 + i);
-    if (KIND == kind_laplacian) *voxel = d[0] + d[1] + d[2];
-    if (KIND == kind_magnitude) *voxel = sqrt(fma(d[2], d[2], fma(d[1], d[1], d[0] * d[0])));
+    GLOBAL Out* voxel = out + offset_of(out_at, x, y, z);
+    if (KIND == kind_laplacian) *voxel = on_store(d[0] + d[1] + d[2], x, y, z, 0);
+    if (KIND == kind_magnitude) {
+      *voxel = on_store(sqrt(fma(d[2], d[2], fma(d[1], d[1], d[0] * d[0]))), x, y, z, 0);
+    }
     UNROLL
     for (int c = 0; c < COMPONENTS; ++c) {
       const Real turned =
           fma(factors.rotation[3 * c + 2], d[2],
               fma(factors.rotation[3 * c + 1], d[1], factors.rotation[3 * c] * d[0]));
-      if (KIND == kind_gradient) voxel[c * out_at.plane] = ROTATES ? turned : d[c];
+      if (KIND == kind_gradient) {
+        voxel[c * out_at.plane] = on_store(ROTATES ? turned : d[c], x, y, z, c);
+      }
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "core/border.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
+#include "ops/stencil.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"
 
@@ -21,9 +22,7 @@ void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output)
     factors.insert(factors.end(), rotation.begin(), rotation.end());
     gpu.launch(
         Kernel("ops/derivative/derivative.cl", "derivative")
-            .define("In", inputs[0].type)
             .define("Real", pixel_type_of<Real>())
-            .define("Out", output.type)
             .define("BORDER", static_cast<int>(border))
             .define("KIND", static_cast<int>(kind))
             .define("DIMENSION", dimension)
@@ -38,17 +37,24 @@ void Derivative::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output)
 
 namespace {
 
-std::unique_ptr<Derivative> make_op(Derivative::Kind kind, const Geometry& geometry,
-                                    Border border) {
-  auto op = std::make_unique<Derivative>();
-  op->kind = kind;
-  op->border = border;
-  op->dimension = geometry.dimension();
+Derivative make_op(Derivative::Kind kind, const Geometry& geometry) {
+  Derivative op;
+  op.kind = kind;
+  op.dimension = geometry.dimension();
   for (int axis = 0; axis < 3; ++axis) {
     const double h = geometry.spacing[axis];
-    op->scale[axis] = kind == Derivative::Kind::laplacian ? 1 / (h * h) : 0.5 / h;
+    op.scale[axis] = kind == Derivative::Kind::laplacian ? 1 / (h * h) : 0.5 / h;
   }
   return op;
+}
+
+Image derive(std::string_view name, Derivative op, const Image& image, Border border,
+             int components) {
+  return stencil(image, {1, 1, op.dimension - 2}, border, [&](const Image& input, Border rule) {
+    op.border = rule;
+    const Format format{input.geometry(), filter_real(input.type()), components};
+    return Node::computing(name, format, std::make_unique<Derivative>(op), {input});
+  });
 }
 
 }  // namespace
@@ -58,30 +64,27 @@ Image gradient(const Image& image, const GradientOptions& options) {
     fail("gradient: the image has {} components; choose one with `component`", image.components());
   }
   const Geometry& geometry = image.geometry();
-  auto op = make_op(Derivative::Kind::gradient, geometry, options.border);
+  Derivative op = make_op(Derivative::Kind::gradient, geometry);
   const auto& d = geometry.direction;
-  op->rotation = d;
-  op->rotates = options.use_direction &&
-                std::ranges::any_of(std::array{1, 2, 3, 5, 6, 7}, [&](int i) { return d[i] != 0; });
-  if (options.use_direction && !op->rotates) {
-    for (std::size_t axis = 0; axis < 3; ++axis) op->scale[axis] *= d[4 * axis];
+  op.rotation = d;
+  op.rotates = options.use_direction &&
+               std::ranges::any_of(std::array{1, 2, 3, 5, 6, 7}, [&](int i) { return d[i] != 0; });
+  if (options.use_direction && !op.rotates) {
+    for (std::size_t axis = 0; axis < 3; ++axis) op.scale[axis] *= d[4 * axis];
   }
   // A slice that is not axial, by more than a header's rounding, has a gradient along S.
-  const bool leaves_plane = op->rotates && std::hypot(d[6], d[7]) > 1e-6;
-  const Format format{geometry, filter_real(image.type()), leaves_plane ? 3 : geometry.dimension()};
-  return Node::computing("gradient", format, std::move(op), {image});
+  const bool leaves_plane = op.rotates && std::hypot(d[6], d[7]) > 1e-6;
+  return derive("gradient", op, image, options.border, leaves_plane ? 3 : geometry.dimension());
 }
 
 Image gradient_magnitude(const Image& image, const GradientMagnitudeOptions& options) {
-  return Node::computing("gradient_magnitude", Format::like(image, filter_real(image.type())),
-                         make_op(Derivative::Kind::magnitude, image.geometry(), options.border),
-                         {image});
+  return derive("gradient_magnitude", make_op(Derivative::Kind::magnitude, image.geometry()), image,
+                options.border, image.components());
 }
 
 Image laplacian(const Image& image, const LaplacianOptions& options) {
-  return Node::computing("laplacian", Format::like(image, filter_real(image.type())),
-                         make_op(Derivative::Kind::laplacian, image.geometry(), options.border),
-                         {image});
+  return derive("laplacian", make_op(Derivative::Kind::laplacian, image.geometry()), image,
+                options.border, image.components());
 }
 
 namespace {

@@ -5,6 +5,7 @@
 
 #include "core/border.hpp"
 #include "core/types.hpp"
+#include "device/cpu/rows.hpp"
 #include "graph/node.hpp"
 
 namespace voxlane {
@@ -38,9 +39,13 @@ class Gather final : public Op {
       const AxisSource& source = selection_.sources[axis];
       int64_t first = extent[source.axis] - 1;
       int64_t last = 0;
-      for (int64_t i = output.start[axis]; i < output.end(axis); ++i) {
+      // A box of nothing but fill asks for the next voxel to come, which keeps a stream in order.
+      bool is_found = false;
+      for (int64_t i = output.start[axis];
+           i < (is_found ? output.end(axis) : selection_.geometry.size[axis]); ++i) {
         const int64_t index = source.index(i);
         if (index == outside) continue;
+        is_found = true;
         first = std::min(first, index);
         last = std::max(last, index);
       }
@@ -58,23 +63,21 @@ class Gather final : public Op {
     const Box& box = output.box;
     const std::vector<Run> runs = runs_of(std::span(table).first(box.size[0]));
     const Index block = row_blocks(box);
-    with_type(output.type, [&]<class T>(T) {
-      const auto* voxels = reinterpret_cast<const T*>(input.buffer.host());
-      const auto fill = static_cast<T>(selection_.fill);
-      cpu.for_each_block(box, {box.size[0], block[1], block[2]}, [&](const Box& part) {
-        for (int64_t z = part.start[2]; z < part.end(2); ++z) {
-          for (int64_t y = part.start[1]; y < part.end(1); ++y) {
-            const int64_t from_y = table[box.size[0] + y - box.start[1]];
-            const int64_t from_z = table[box.size[0] + box.size[1] + z - box.start[2]];
-            auto* out = reinterpret_cast<T*>(output.host_at({box.start[0], y, z}));
-            for (const auto& [from_x, length] : runs) {
-              out = (from_x | from_y | from_z) < 0
-                        ? std::fill_n(out, length, fill)
-                        : std::copy_n(voxels + from_x + from_y + from_z, length, out);
-            }
-          }
+    // The row takes the type that a hook computes in, and otherwise is the output's own.
+    const bool has_hook = input.hook || output.hook;
+    const PixelType type = has_hook ? exact_real(output.type) : output.type;
+    cpu.for_each_block(box, {box.size[0], block[1], block[2]}, [&](const Box& part) {
+      const Scratch<double> scratch(has_hook ? box.size[0] : 1);
+      for (int64_t z = part.start[2]; z < part.end(2); ++z) {
+        for (int64_t y = part.start[1]; y < part.end(1); ++y) {
+          const int64_t from_y = table[box.size[0] + y - box.start[1]];
+          const int64_t from_z = table[box.size[0] + box.size[1] + z - box.start[2]];
+          const Index first{box.start[0], y, z};
+          void* row = has_hook ? static_cast<void*>(scratch.data()) : output.host_at(first);
+          gather_row(input, (from_y | from_z) < 0 ? outside : from_y + from_z, runs, row, type);
+          if (has_hook) store_values(row, type, box.size[0], output, first);
         }
-      });
+      }
     });
   }
 
@@ -84,7 +87,7 @@ class Gather final : public Op {
     const Tile input = inputs[0].plane(selection_.component.value_or(0));
     with_type(output.type, [&]<class T>(T) {
       gpu.launch(Kernel("ops/gather/gather.cl", "gather")
-                     .define("Bits", fmt::format("u{}", 8 * sizeof(T)))
+                     .define("Value", output.type)
                      .define("TILE_X", tile_x)
                      .define("ROWS", rows),
                  {output.box.block_counts({tile_x, group_size / tile_x * rows, 1})}, input, output,
@@ -93,6 +96,27 @@ class Gather final : public Op {
   }
 
  private:
+  /// `start` is the row's term of its voxels' offsets in `input`, or `outside`.
+  void gather_row(const Tile& input, int64_t start, std::span<const Run> runs, void* row,
+                  PixelType type) const {
+    const Index& corner = input.box.start;
+    const bool converts = input.hook || input.type != type;
+    const void* voxels = input.stored_at(corner);
+    with_type(type, [&]<class T>(T) {
+      auto* out = static_cast<T*>(row);
+      for (const auto& [from_x, length] : runs) {
+        if ((start | from_x) < 0) {
+          std::fill_n(out, length, static_cast<T>(selection_.fill));
+        } else if (converts) {
+          load_values(input, {corner[0] + start + from_x, corner[1], corner[2]}, length, out, type);
+        } else {
+          std::copy_n(static_cast<const T*>(voxels) + start + from_x, length, out);
+        }
+        out += length;
+      }
+    });
+  }
+
   /// For each x, then each y, then each z of `box`: its term of a voxel's offset in `input`.
   std::vector<int64_t> offsets(const Tile& input, const Box& box) const {
     const Index strides{1, input.row_stride(), input.slice_stride()};

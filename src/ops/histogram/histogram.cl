@@ -1,20 +1,28 @@
-// A histogram of each portion, by one group. A bin is guessed by arithmetic and settled against the
-// edges, so that no rounding can move a value across one.
-//
-// Given: In, Real, LOCAL_BINS (room for the counts in local memory, or 0 to count in the output).
+// Given: Real, LOCAL_BINS (room for the counts in local memory, or 0 to count in the output); or
+// COLUMNS.
 
-KERNEL void histogram(const Grid grid, INPUT(In, in), OUTPUT(u32, out), const int rows,
-                      const int slices, const int components, GLOBAL const Real* __restrict__ edges,
-                      const Real scale) {
-  const Int3 group = group_position(grid);
-  const int y = out_at.start.y + group.y;
-  const int z = out_at.start.z + group.z;
-  const int length = in_at.extent.x * min(rows, in_at.extent.y - y * rows) *
-                     min(slices, in_at.extent.z - z * slices);
+#ifndef COLUMNS
+
+#if LOCAL_BINS
+#define COUNTS LOCAL
+#else
+#define COUNTS GLOBAL
+#endif
+
+// A bin is guessed by arithmetic and settled against the edges, so that no rounding can move a
+// value across one.
+FUNCTION void count(Real value, GLOBAL const Real* edges, int bins, Real lower, Real upper,
+                    Real scale, COUNTS u32* counts) {
+  if (!(value >= lower && value <= upper)) return;
+  int bin = (int)fmin((value - lower) * scale, (Real)(bins - 1));
+  while (value < edges[bin]) --bin;
+  while (bin < bins - 1 && value >= edges[bin + 1]) ++bin;
+  atomic_increment(&counts[bin]);
+}
+
+KERNEL void count_portions(PORTIONS, INPUT(Real, edges)) {
   const int bins = out_at.extent.x;
-  in += offset_of(in_at, 0, y * rows, z * slices);
-  GLOBAL u32* row = out + offset_of(out_at, 0, y, z);
-
+  GLOBAL u32* row = out + result_row();
 #if LOCAL_BINS
   SHARED u32 counts[LOCAL_BINS];
 #else
@@ -23,26 +31,36 @@ KERNEL void histogram(const Grid grid, INPUT(In, in), OUTPUT(u32, out), const in
   for (int bin = local_id(); bin < bins; bin += GROUP_SIZE) counts[bin] = 0;
   sync_group_global();
 
+  edges += edges_at.first;
   const Real lower = edges[0];
   const Real upper = edges[bins];
-  for (int component = 0; component < components; ++component, in += in_at.plane) {
-    for (int first = local_id(); first < length; first += 8 * GROUP_SIZE) {
-      In values[8];
-      UNROLL
-      for (int i = 0; i < 8; ++i) values[i] = in[min(first + i * GROUP_SIZE, length - 1)];
-      UNROLL
-      for (int i = 0; i < 8; ++i) {
-        const Real value = values[i];
-        if (first + i * GROUP_SIZE >= length || !(value >= lower && value <= upper)) continue;
-        int bin = (int)fmin((value - lower) * scale, (Real)(bins - 1));
-        while (value < edges[bin]) --bin;
-        while (bin < bins - 1 && value >= edges[bin + 1]) ++bin;
-        atomic_increment(&counts[bin]);
-      }
-    }
-  }
+  const Real scale = bins / (upper - lower);
+  FOR_EACH_VALUE(count(value, edges, bins, lower, upper, scale, counts));
 #if LOCAL_BINS
   sync_group();
   for (int bin = local_id(); bin < bins; bin += GROUP_SIZE) row[bin] = counts[bin];
 #endif
 }
+
+#else
+
+// A group adds up COLUMNS bins.
+KERNEL void add_counts(TILES) {
+  SHARED u64 sums[GROUP_SIZE];
+  const int item = local_id();
+  const int bin = out_at.start.x + group_position(grid).x * COLUMNS + item % COLUMNS;
+  in += offset_of(in_at, min(bin, out_at.end.x - 1), 0, 0);
+  const i64 rows = (i64)in_at.extent.y * in_at.extent.z;
+  u64 sum = 0;
+  for (i64 row = item / COLUMNS; row < rows; row += GROUP_SIZE / COLUMNS)
+    sum += in[row * in_at.row];
+  sums[item] = sum;
+  sync_group();
+
+  if (item >= COLUMNS || bin >= out_at.end.x) return;
+  for (int other = item + COLUMNS; other < GROUP_SIZE; other += COLUMNS) sum += sums[other];
+  out[offset_of(out_at, bin, 0, 0)] = (u32)sum;
+  out[offset_of(out_at, bin, 1, 0)] = (u32)(sum >> 32);
+}
+
+#endif

@@ -5,7 +5,7 @@
 
 #include "core/types.hpp"
 #include "ops/arguments.hpp"
-#include "ops/pointwise/expression.hpp"
+#include "ops/expression.hpp"
 #include "ops/summary/summary.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"

@@ -10,7 +10,7 @@ FUNCTION Value larger(Value best, Value value) {
   return value > best || best != best ? value : best;
 }
 
-KERNEL void projection(const Grid grid, INPUT(Value, in), OUTPUT(Value, out)) {
+KERNEL void projection(TILES) {
   SHARED Value found[GROUP_SIZE];
   const Int3 group = group_position(grid);
   const int line = AXIS == 0 ? local_id() / TEAM : local_id() % LINES;
@@ -25,15 +25,17 @@ KERNEL void projection(const Grid grid, INPUT(Value, in), OUTPUT(Value, out)) {
   const i64 stride = AXIS == 0 ? 1 : AXIS == 1 ? in_at.row : in_at.slice;
   const int length = AXIS == 0 ? in_at.extent.x : AXIS == 1 ? in_at.extent.y : in_at.extent.z;
 
-  Value best = in[0];
+  Value best = on_load(in[0]);
   for (int first = member; first < length; first += 8 * TEAM) {
     UNROLL
-    for (int i = 0; i < 8; ++i) best = larger(best, in[min(first + i * TEAM, length - 1) * stride]);
+    for (int i = 0; i < 8; ++i) {
+      best = larger(best, on_load(in[min(first + i * TEAM, length - 1) * stride]));
+    }
   }
   found[line * TEAM + member] = best;
   sync_group();
 
   if (member != 0 || u >= out_at.end.x) return;
   for (int other = 1; other < TEAM; ++other) best = larger(best, found[line * TEAM + other]);
-  out[offset_of(out_at, u, v, 0)] = best;
+  out[offset_of(out_at, u, v, 0)] = on_store(best, u, v, 0, 0);
 }

@@ -5,6 +5,7 @@
 #include "core/border.hpp"
 #include "core/grid.hpp"
 #include "core/types.hpp"
+#include "graph/node.hpp"
 #include "ops/arguments.hpp"
 #include "ops/gather/gather.hpp"
 #include "ops/text/table.hpp"
@@ -66,7 +67,20 @@ Image pad(const Image& image, const PadOptions& options) {
   }
   Selection selection = select_box(geometry, box, border);
   selection.fill = fill;
-  return gather("pad", image, selection);
+  Image padded = gather("pad", image, selection);
+  std::vector<int> axes{0, 1, 2};
+  std::erase_if(axes, [&](int axis) { return box.size[axis] == geometry.size[axis]; });
+  if (border != Border::wrap || axes.size() < 2) return padded;
+
+  // A corner would need the whole image. One axis at a time needs only whole lines.
+  Image by_axis = image;
+  for (const int axis : axes) {
+    Box grown = Box::whole(by_axis.geometry().size);
+    grown.start[axis] = box.start[axis];
+    grown.size[axis] = box.size[axis];
+    by_axis = gather("pad", by_axis, select_box(by_axis.geometry(), grown, border));
+  }
+  return Node::with_tiled_form(padded, by_axis);
 }
 
 Image slice(const Image& image, const SliceOptions& options) {

@@ -4,7 +4,7 @@
 // The taps are taken SEGMENT at a time, with the voxels under them staged in local memory. Lines
 // along x are transposed on the way in and out, so that global memory is always read along x.
 //
-// Given: In, Real, BORDER, DIVIDES, AXIS, LINES, RUN, SEGMENT.
+// Given: Real, BORDER, DIVIDES, AXIS, LINES, RUN, SEGMENT.
 
 #define SPAN (GROUP_SIZE / LINES * RUN)
 #define PITCH (LINES + 1)
@@ -44,8 +44,7 @@ FUNCTION void add_taps(Real* sums, LOCAL const Real* line, LOCAL const Real* wei
   }
 }
 
-KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
-                      GLOBAL const Real* __restrict__ weights, const Real divisor,
+KERNEL void long_taps(TILES, GLOBAL const Real* __restrict__ weights, const Real divisor,
                       const int radius) {
   SHARED Real staged[(SPAN + SEGMENT) * PITCH];
   SHARED ALIGNED(16) Real staged_weights[GROUP_SIZE];
@@ -70,7 +69,7 @@ KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
       Int3 voxel = corner;
       voxel.ALONG = border_index(along, in_at.extent.ALONG);
       voxel.ACROSS = min(corner.ACROSS + SHARE_ACROSS(i, SPAN + SEGMENT), out_at.end.ACROSS - 1);
-      const Real value = in[offset_of(in_at, voxel.x, voxel.y, voxel.z)];
+      const Real value = on_load(in[offset_of(in_at, voxel.x, voxel.y, voxel.z)]);
       fetched[i] = is_zero(along, in_at.extent.ALONG) ? 0 : value;
     }
     UNROLL
@@ -104,6 +103,11 @@ KERNEL void long_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out),
     const int line = SHARE_ACROSS(i, SPAN);
     const Offset place = start + step * strides[AXIS] + line * strides[AXIS == 0];
     const Real sum = AXIS == 0 ? staged[step * PITCH + line] : sums[i];
-    if (step < steps && line < lines) out[place] = DIVIDES ? sum / divisor : sum;
+    Int3 voxel = corner;
+    voxel.ALONG += step;
+    voxel.ACROSS += line;
+    if (step < steps && line < lines) {
+      out[place] = on_store(DIVIDES ? sum / divisor : sum, voxel.x, voxel.y, voxel.z, 0);
+    }
   }
 }

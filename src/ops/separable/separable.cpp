@@ -6,6 +6,7 @@
 #include "core/types.hpp"
 #include "graph/node.hpp"
 #include "ops/arguments.hpp"
+#include "ops/stencil.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"
 
@@ -71,8 +72,11 @@ Image separable_filter(std::string_view name, const Image& image, Filters filter
     for (AxisFilter& filter : pass) {
       with_real(type, [&]<class Real>(Real) { keep_unit_sum<Real>(filter.taps); });
     }
-    result = Node::computing(name, Format::like(image, type),
-                             std::make_unique<SeparablePass>(pass, border), {result});
+    const Index radius{pass[0].radius(), pass[1].radius(), pass[2].radius()};
+    result = stencil(result, radius, border, [&](const Image& input, Border rule) {
+      return Node::computing(name, Format::like(input, type),
+                             std::make_unique<SeparablePass>(pass, rule), {input});
+    });
   };
   bool passed = false;
   for (int axis = 0; axis < 3; ++axis) {

@@ -6,10 +6,8 @@
 namespace voxlane {
 namespace {
 
-Kernel kernel_for(std::string_view name, const SeparablePass& pass, const Tile& input,
-                  const Tile& output) {
+Kernel kernel_for(std::string_view name, const SeparablePass& pass, const Tile& output) {
   return Kernel(fmt::format("ops/separable/{}.cl", name), name)
-      .define("In", input.type)
       .define("Real", output.type)
       .define("BORDER", static_cast<int>(pass.border()))
       .define("DIVIDES", pass.divisor() == 1 ? 0 : 1);
@@ -60,7 +58,7 @@ void run_short(Gpu& gpu, const SeparablePass& pass, const Tile& input, const Til
   for (int axis = 0; axis < 3; ++axis) {
     weights.insert(weights.end(), pass.taps(axis).begin(), pass.taps(axis).end());
   }
-  gpu.launch(kernel_for("short_taps", pass, input, output)
+  gpu.launch(kernel_for("short_taps", pass, output)
                  .define("RX", rx)
                  .define("RY", ry)
                  .define("RZ", rz)
@@ -82,7 +80,7 @@ void run_long(Gpu& gpu, const SeparablePass& pass, int axis, const Tile& input,
   Index block{1, 1, 1};
   block[axis] = group_size / lines * run;
   block[axis == 0 ? 1 : 0] = lines;
-  gpu.launch(kernel_for("long_taps", pass, input, output)
+  gpu.launch(kernel_for("long_taps", pass, output)
                  .define("AXIS", axis)
                  .define("LINES", lines)
                  .define("RUN", run)

@@ -4,7 +4,7 @@
 // while the next is fetched to registers. The x pass goes from local memory to local memory, the y
 // pass ends in registers, and the z pass adds each slice to the partial sums that it belongs to.
 //
-// Given: In, Real, BORDER, DIVIDES, RX, RY, RZ, TILE_X, ROWS (an item's voxels along y in the y and
+// Given: Real, BORDER, DIVIDES, RX, RY, RZ, TILE_X, ROWS (an item's voxels along y in the y and
 // z passes), RUN (its voxels along x in the x pass).
 
 #define TILE_Y (GROUP_SIZE / TILE_X * ROWS)
@@ -68,8 +68,7 @@ FUNCTION void filter_y_and_z(LOCAL const Real* column, const Weights* weights,
   }
 }
 
-KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const Weights weights,
-                       const Real divisor, const int depth) {
+KERNEL void short_taps(TILES, const Weights weights, const Real divisor, const int depth) {
   SHARED ALIGNED(16) Real staged[FETCHES * GROUP_SIZE];
   SHARED ALIGNED(16) Real filtered[4 * FILTERED_PITCH * STAGED_Y];
 
@@ -110,7 +109,7 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
     UNROLL
     for (int i = 0; i < FETCHES; ++i) {
       const bool zero = (zeros >> i & 1) || is_zero(z, in_at.extent.z);
-      staged[item + i * GROUP_SIZE] = zero ? 0 : (Real)fetched[i];
+      staged[item + i * GROUP_SIZE] = zero ? 0 : (Real)on_load(fetched[i]);
     }
     const int next = border_index(min(z + 1, z1 + RZ - 1), in_at.extent.z);
     slice = (next - in_at.start.z) * (Offset)in_at.slice;
@@ -122,11 +121,11 @@ KERNEL void short_taps(const Grid grid, INPUT(In, in), OUTPUT(Real, out), const 
     sync_group();
     filter_y_and_z(column, &weights, partial);
     if (z >= z0 + RZ) {
-      GLOBAL Real* place = out + target;
+      GLOBAL Out* place = out + target;
       UNROLL
       for (int row = 0; row < ROWS; ++row, place += out_at.row) {
         const Real sum = partial[row][2 * RZ];
-        if (row < rows) *place = DIVIDES ? sum / divisor : sum;
+        if (row < rows) *place = on_store(DIVIDES ? sum / divisor : sum, x, y + row, z - RZ, 0);
       }
       target += (Offset)out_at.slice;
     }

@@ -10,42 +10,30 @@
 namespace voxlane {
 namespace {
 
-Kernel kernel_for(std::string_view name, const Tile& input, const Tile& output) {
+Kernel kernel_for(std::string_view name, const Tile& output) {
   return Kernel("ops/summary/summary.cl", name)
-      .define("In", input.type)
+      .include("ops/portions.cl")
       .define("Real", output.type)
       .define("MOMENTS", output.extent[0] == tally_width ? 1 : 0);
 }
 
 Image tally(const Image& image, int width, PixelType real) {
   const Portions portions(image.geometry().size, 1 << 16);
-  const Image each = Node::computing("summary", {{portions.result_size(width)}, real},
+  const std::string name = width == range_width ? "range" : "summary";
+  const Image each = Node::computing(name, {{portions.result_size(width)}, real},
                                      std::make_unique<TallyPortions>(portions), {image});
-  return Node::computing("summary", {{.size = {width, 1, 1}}, real},
+  return Node::computing(name + " total", {{.size = {width, 1, 1}}, real},
                          std::make_unique<MergeTallies>(), {each});
 }
 
 }  // namespace
 
-Box TallyPortions::input_box(int /*input*/, const Box& output, const Index& /*extent*/) const {
-  return portions_.behind(output);
-}
-
 void TallyPortions::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
-  const auto [width, rows, slices] = portions_.size();
-  gpu.launch(kernel_for("tally_portions", inputs[0], output),
-             {{1, output.box.size[1], output.box.size[2]},
-              32 * width * rows * slices * inputs[0].components},
-             inputs[0], output, static_cast<int>(rows), static_cast<int>(slices),
-             inputs[0].components);
-}
-
-Box MergeTallies::input_box(int /*input*/, const Box& /*output*/, const Index& extent) const {
-  return Box::whole(extent);
+  launch(gpu, kernel_for("tally_portions", output), inputs[0], output);
 }
 
 void MergeTallies::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
-  gpu.launch(kernel_for("merge_tallies", inputs[0], output), {{1, 1, 1}}, inputs[0], output);
+  gpu.launch(kernel_for("merge_tallies", output), {{1, 1, 1}}, inputs[0], output);
 }
 
 Image finite_range(const Image& image) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "graph/op.hpp"
 #include "ops/portions.hpp"
 #include "voxlane/image.hpp"
 
@@ -23,23 +22,17 @@ constexpr int range_width = 2;
 constexpr int tally_width = 5;
 
 /// A tally of each portion of an image.
-class TallyPortions final : public Op {
+class TallyPortions final : public PortionOp {
  public:
-  explicit TallyPortions(const Portions& portions) : portions_(portions) {}
+  using PortionOp::PortionOp;
 
-  Box input_box(int input, const Box& output, const Index& extent) const override;
-  bool mixes_components() const override { return true; }
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
-
- private:
-  Portions portions_;
 };
 
 /// One tally from all of those, merged in a fixed order.
-class MergeTallies final : public Op {
+class MergeTallies final : public WholeOp {
  public:
-  Box input_box(int input, const Box& output, const Index& extent) const override;
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
 };

@@ -80,7 +80,7 @@ void store(const Tally& tally, const Tile& output, const Index& first) {
 void TallyPortions::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
   const int64_t width = output.extent[0];
   cpu.for_each_block(output.box, {width, 1, 1}, [&](const Box& result) {
-    const Box portion = portions_.portion(result.start[1], result.start[2]);
+    const Box portion = portions.portion(result.start[1], result.start[2]);
     Tally tally = nothing;
     for_each_stretch<double>(inputs[0], portion, [&](const double* values, int64_t count) {
       tally = merged(tally, HWY_DYNAMIC_DISPATCH(tally_row)(values, count, width == tally_width));

@@ -1,11 +1,10 @@
-#include "ops/pointwise/expression.hpp"
+#include "ops/expression.hpp"
 
 #include <cmath>
 
 #include "core/grid.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
-#include "ops/pointwise/pointwise.hpp"
 
 namespace voxlane {
 
@@ -28,11 +27,13 @@ int Expression::uniform(const Image& values, int index) {
 }
 
 int Expression::constant(double value, PixelType type) {
-  return add_term({.opcode = Opcode::constant, .type = type, .value = value});
+  // An integer has no negative zero.
+  return add_term(
+      {.opcode = Opcode::constant, .type = type, .value = is_integer(type) ? value + 0.0 : value});
 }
 
 int Expression::convert(int term, PixelType type) {
-  return add_term({Opcode::convert, type, term});
+  return terms_[term].type == type ? term : add_term({Opcode::convert, type, term});
 }
 
 int Expression::apply(Opcode opcode, int a, int b) {
@@ -60,13 +61,7 @@ Image Expression::image(std::string_view name) const {
     }
     format.components = std::max(format.components, other.components());
   }
-  return Node::computing(name, format, std::make_unique<Pointwise>(terms_), inputs_);
-}
-
-Box Pointwise::input_box(int input, const Box& output, const Index& extent) const {
-  const bool is_uniform = std::ranges::any_of(
-      terms_, [&](const Term& term) { return term.opcode == Opcode::uniform && term.a == input; });
-  return is_uniform ? Box::whole(extent) : output;
+  return Node::pointwise(name, format, terms_, inputs_);
 }
 
 }  // namespace voxlane

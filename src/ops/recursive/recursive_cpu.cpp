@@ -1,0 +1,209 @@
+// A task takes a bundle of neighbouring lines, one in each SIMD lane. In its scratch rows, row n
+// has voxel n of every line; lines along x are transposed to get there.
+
+#include <algorithm>
+#include <limits>
+
+#include "device/cpu/rows.hpp"
+#include "ops/recursive/recursive.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/recursive/recursive_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace voxlane::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Most lines are one chunk, and are then read only once.
+constexpr int64_t chunk_length = 512;
+
+/// The four parts of the waves' states, each a row of `width`, and then the row that came last.
+constexpr int64_t state_rows = 5;
+
+/// Takes the waves one voxel on, to `row`. Sets `sums` to `start` times `base`, plus `weight` times
+/// the waves' response.
+template <class Real>
+void advance(const Waves& waves, Real* state, const Real* row, int64_t width, double start,
+             const Real* base, double weight, Real* sums) {
+  const hn::ScalableTag<Real> d;
+  const auto set = [&](double value) HWY_ATTR { return hn::Set(d, static_cast<Real>(value)); };
+  const std::array decay_re{set(waves.decay[0].real()), set(waves.decay[1].real())};
+  const std::array decay_im{set(waves.decay[0].imag()), set(waves.decay[1].imag())};
+  const std::array gain_re{set(weight * waves.gain[0].real()), set(weight * waves.gain[1].real())};
+  const std::array gain_im{set(weight * waves.gain[0].imag()), set(weight * waves.gain[1].imag())};
+  const auto base_weight = set(start);
+  for (int64_t x = 0; x < width; x += lanes_of(d)) {
+    const auto value = hn::Load(d, row + x);
+    const auto step = hn::Sub(value, hn::Load(d, state + 4 * width + x));
+    hn::Store(value, d, state + 4 * width + x);
+    auto response = hn::Zero(d);
+    for (int64_t k = 0; k < 2; ++k) {
+      Real* wave = state + 2 * k * width + x;
+      const auto old_re = hn::Add(hn::Load(d, wave), step);
+      const auto old_im = hn::Load(d, wave + width);
+      const auto re = hn::MulAdd(decay_re[k], old_re, hn::NegMulAdd(decay_im[k], old_im, old_re));
+      const auto im = hn::MulAdd(decay_re[k], old_im, hn::MulAdd(decay_im[k], old_re, old_im));
+      hn::Store(re, d, wave);
+      hn::Store(im, d, wave + width);
+      response = hn::MulAdd(gain_re[k], re, hn::NegMulAdd(gain_im[k], im, response));
+    }
+    hn::Store(hn::MulAdd(base_weight, hn::Load(d, base + x), response), d, sums + x);
+  }
+}
+
+/// Over a flat background the states fade into denormal numbers, which some processors take a
+/// hundred times longer for.
+template <class Real>
+void flush_faded(Real* state, int64_t count) {
+  const hn::ScalableTag<Real> d;
+  const auto least = hn::Set(d, std::numeric_limits<Real>::min() * (1 << 16));
+  for (int64_t i = 0; i < count; i += lanes_of(d)) {
+    const auto value = hn::Load(d, state + i);
+    hn::Store(hn::IfThenZeroElse(hn::Lt(hn::Abs(value), least), value), d, state + i);
+  }
+}
+
+/// Four rows become four columns, or the other way. The compiler turns both into shuffles.
+template <bool ToColumns, class Real>
+void transpose_four(Real* HWY_RESTRICT rows, Real* HWY_RESTRICT columns, int64_t pitch,
+                    int64_t count) {
+  for (int64_t n = 0; n < count; ++n) {
+    for (int64_t k = 0; k < 4; ++k) {
+      if (ToColumns) columns[n * pitch + k] = rows[k * chunk_length + n];
+      if (!ToColumns) rows[k * chunk_length + n] = columns[n * pitch + k];
+    }
+  }
+}
+
+template <class Real>
+class Bundle {
+ public:
+  /// `lines` is one voxel thick on the third axis.
+  Bundle(const Waves& waves, int axis, const Tile& input, const Tile& output, const Box& lines)
+      : waves_(waves), axis_(axis), input_(input), output_(output), lines_(lines) {}
+
+  void run() {
+    const int64_t chunks = divide_up(length_, chunk_length);
+    const int64_t state_size = state_rows * width_;
+    const Scratch<Real> noted((chunks + 1) * state_size);
+    Real* back = noted.data() + chunks * state_size;
+    for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+      Real* state = noted.data() + chunk * state_size;
+      load(chunk);
+      if (chunk == 0) std::copy_n(values(0), width_, state + 4 * width_);
+      if (chunk + 1 == chunks) break;
+      std::copy_n(state, state_size, state + state_size);
+      go_out(state + state_size);
+    }
+    std::copy_n(values(count_ - 1), width_, back + 4 * width_);
+    for (int64_t chunk = chunks - 1; chunk >= lines_.start[axis_] / chunk_length; --chunk) {
+      if (chunk + 1 < chunks) load(chunk);
+      go_out(noted.data() + chunk * state_size);
+      go_back(back);
+    }
+  }
+
+ private:
+  Real* values(int64_t n) const { return values_.data() + n * pitch_; }
+  Real* sums(int64_t n) const { return sums_.data() + n * pitch_; }
+
+  Index voxel(int64_t line, int64_t n) const {
+    Index index = lines_.start;
+    index[across_] += line;
+    index[axis_] = first_ + n;
+    return index;
+  }
+
+  void load(int64_t chunk) {
+    first_ = chunk * chunk_length;
+    count_ = std::min(chunk_length, length_ - first_);
+    for (int64_t n = 0; n < count_ && axis_ != 0; ++n) {
+      prefetch_row(input_, voxel(0, n + 4), line_count_);
+      load_row(input_, voxel(0, n), line_count_, values(n));
+    }
+    for (int64_t line = 0; line < line_count_ && axis_ == 0; line += 4) {
+      for (int64_t k = 0; k < std::min<int64_t>(4, line_count_ - line); ++k) {
+        load_row(input_, voxel(line + k, 0), count_, four_rows_.data() + k * chunk_length);
+      }
+      transpose_four<true>(four_rows_.data(), values(0) + line, pitch_, count_);
+    }
+  }
+
+  void go_out(Real* state) {
+    for (int64_t n = 0; n < count_; ++n) {
+      advance(waves_, state, values(n), width_, waves_.own, values(n), 1, sums(n));
+      if (n % 8 == 0) flush_faded(state, 4 * width_);
+    }
+  }
+
+  /// Finishes the chunk, and stores what the output has of it.
+  void go_back(Real* state) {
+    const int64_t begin = std::max<int64_t>(lines_.start[axis_] - first_, 0);
+    const int64_t end = std::min(lines_.end(axis_) - first_, count_);
+    for (int64_t n = count_ - 1; n >= begin; --n) {
+      if (axis_ != 0) prefetch_row(output_, voxel(0, n - 4), line_count_);
+      advance(waves_, state, values(n), width_, 1, sums(n), waves_.mirror, sums(n));
+      if (n % 8 == 0) flush_faded(state, 4 * width_);
+      if (axis_ != 0 && n < end) store_row(sums(n), line_count_, output_, voxel(0, n));
+    }
+    for (int64_t line = 0; line < line_count_ && axis_ == 0 && begin < end; line += 4) {
+      transpose_four<false>(four_rows_.data(), sums(begin) + line, pitch_, end - begin);
+      for (int64_t k = 0; k < std::min<int64_t>(4, line_count_ - line); ++k) {
+        store_row(four_rows_.data() + k * chunk_length, end - begin, output_,
+                  voxel(line + k, begin));
+      }
+    }
+  }
+
+  const Waves& waves_;
+  int axis_;
+  const Tile& input_;
+  const Tile& output_;
+  Box lines_;
+  int across_ = axis_ == 0 ? 1 : 0;
+  int64_t line_count_ = lines_.size[across_];
+  int64_t length_ = input_.extent[axis_];
+  /// The chunk that is loaded.
+  int64_t first_ = 0;
+  int64_t count_ = 0;
+
+  int64_t width_ = round_up(line_count_, 16);
+  // An odd number of cache lines, so that a column falls into different cache sets.
+  static constexpr int64_t cache_line = 64 / sizeof(Real);
+  int64_t pitch_ = (width_ / cache_line | 1) * cache_line;
+  Scratch<Real> values_{std::min(length_, chunk_length) * pitch_};
+  Scratch<Real> sums_{std::min(length_, chunk_length) * pitch_};
+  Scratch<Real> four_rows_{4 * chunk_length};
+};
+
+void filter_lines(const Waves& waves, int axis, const Tile& input, const Tile& output,
+                  const Box& lines) {
+  if (output.type == PixelType::float32)
+    return Bundle<float>(waves, axis, input, output, lines).run();
+  Bundle<double>(waves, axis, input, output, lines).run();
+}
+
+}  // namespace
+}  // namespace voxlane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace voxlane {
+
+HWY_EXPORT(filter_lines);
+
+void RecursivePass::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
+  Index bundle{1, 1, 1};
+  bundle[axis_ == 0 ? 1 : 0] = axis_ == 0 ? 48 : 128;
+  bundle[axis_] = length_;
+  cpu.for_each_block(output.box, bundle, [&](const Box& lines) {
+    HWY_DYNAMIC_DISPATCH(filter_lines)(waves_, axis_, inputs[0], output, lines);
+  });
+}
+
+}  // namespace voxlane
+#endif
