@@ -74,7 +74,7 @@ void write_as_picture(const Image& result, const Image& input, const std::string
 void run(const RunArguments& arguments, const JobOptions& options) {
   const auto load = [&](const std::string& path) {
     protect_from_stats(path, options);
-    return read(path);
+    return read_streamed(path);
   };
   const Pipeline pipeline = parse_steps(expand(arguments.steps, options), load);
   protect_from_stats(arguments.output, options);

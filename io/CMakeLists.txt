@@ -5,6 +5,7 @@ find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 add_library(voxlane_io SHARED
+  decode.cpp
   dicom_file.cpp
   dicom_series.cpp
   gzip.cpp
@@ -16,14 +17,20 @@ add_library(voxlane_io SHARED
   nifti_read.cpp
   nifti_write.cpp
   nrrd.cpp
+  open_file.cpp
   output_file.cpp
   png.cpp
   raster.cpp
+  slice_folder_read.cpp
+  slice_folder_write.cpp
   space.cpp
+  stack.cpp
   tiff_description.cpp
   tiff_file.cpp
   tiff_read.cpp
-  tiff_write.cpp)
+  tiff_write.cpp
+  volume.cpp
+  voxel_output.cpp)
 add_library(voxlane::io ALIAS voxlane_io)
 set_target_properties(voxlane_io PROPERTIES
   EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${VOXLANE_ABI})

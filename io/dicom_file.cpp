@@ -240,6 +240,7 @@ bool is_dicom(const fs::path& path) {
 
 std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   silence_gdcm();
+  const FileState state = state_of(path);
   check_elements(open_for_reading(path));
   std::ifstream stream = open_for_reading(path);
   // Left to itself, GDCM fails an assertion at some unexpected ends of file.
@@ -257,12 +258,16 @@ std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   }
   if (!at_pixels || !stream) refuse("it is truncated, or DICOM without pixel data");
 
-  DicomFile file{path, std::string(text_in(tags, Tag::series_uid)),
-                 number_or(text_in(tags, Tag::series_number), 0), frame_layout_in(tags),
+  DicomFile file{path,
+                 state,
+                 std::string(text_in(tags, Tag::series_uid)),
+                 number_or(text_in(tags, Tag::series_number), 0),
+                 frame_layout_in(tags),
+                 short_in(tags, Tag::bits_stored),
                  frames_in(tags)};
   const gdcm::TransferSyntax& syntax = meta.GetDataSetTransferSyntax();
   const std::int64_t promised = file.frame_layout.byte_count() * std::ssize(file.frames);
-  const std::int64_t stored = static_cast<std::int64_t>(fs::file_size(path)) - stream.tellg();
+  const std::int64_t stored = state.size - stream.tellg();
   if (syntax.IsEncapsulated()) {
     check_fragments(stream, file.frame_layout);
   } else {
@@ -271,7 +276,9 @@ std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   return file;
 }
 
-void decode_dicom(const DicomFile& file, std::span<const std::span<std::byte>> frames) {
+Raster decode_dicom(const DicomFile& file) {
+  // GDCM must not meet a file that has not been inspected.
+  if (state_of(file.path) != file.state) refuse_as_changed();
   std::ifstream stream = open_for_reading(file.path);
   gdcm::PixmapReader reader;
   reader.SetStream(stream);
@@ -279,21 +286,23 @@ void decode_dicom(const DicomFile& file, std::span<const std::span<std::byte>> f
 
   const gdcm::Pixmap& pixmap = reader.GetPixmap();
   Layout layout = file.frame_layout;
-  layout.geometry.size[2] = std::ssize(frames);
+  layout.geometry.size[2] = std::ssize(file.frames);
   const gdcm::ByteValue* plain = pixmap.GetDataElement().GetByteValue();
   if (std::cmp_not_equal(pixmap.GetBufferLength(), layout.byte_count()) ||
       (plain != nullptr && std::cmp_less(std::uint32_t{plain->GetLength()}, layout.byte_count())))
     refuse("its pixel data does not have the size that its tags give");
-  const Raster decoded(layout);
+  Raster decoded(layout);
   if (!pixmap.GetBuffer(decoded.values<char>().data())) refuse("its pixel data cannot be decoded");
 
-  const bool planes = layout.components > 1 && pixmap.GetPlanarConfiguration() == 1;
-  for (std::int64_t index = 0; index < std::ssize(frames); ++index) {
-    Raster frame = decoded;
-    frame.geometry.size[2] = 1;
-    frame.memory = {decoded.memory, decoded.slice(index).data()};
-    std::ranges::copy((planes ? interleaved(frame) : frame).bytes(), frames[index].begin());
+  if (layout.components == 1 || pixmap.GetPlanarConfiguration() != 1) return decoded;
+  for (std::int64_t z = 0; z < layout.geometry.size[2]; ++z) {
+    const std::span<std::byte> frame = decoded.slice(z);
+    const std::vector planes(frame.begin(), frame.end());
+    const std::size_t length = planes.size() / layout.components;
+    for (int colour = 0; colour < layout.components; ++colour)
+      insert_component(layout, colour, std::span(planes).subspan(colour * length, length), frame);
   }
+  return decoded;
 }
 
 }  // namespace voxlane::io

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "raster.hpp"
+#include "open_file.hpp"
 #include "space.hpp"
+#include "volume.hpp"
 
 namespace voxlane::io {
 
@@ -26,18 +27,20 @@ struct DicomFrame {
 
 struct DicomFile {
   std::filesystem::path path;
+  FileState state;
   std::string series_uid;
   /// The series number, which is all that a message may show: other tags can name the patient.
   double series_number = 0;
   /// Of one frame; only the size of its geometry is set.
   Layout frame_layout;
+  int bits_stored = 0;
   std::vector<DicomFrame> frames;
 };
 
 /// Reads the tags and checks that all the pixels are there. Empty for an object that is no image.
 std::optional<DicomFile> inspect_dicom(const std::filesystem::path& path);
 
-/// Decodes each frame's stored values into the memory given for it.
-void decode_dicom(const DicomFile& file, std::span<const std::span<std::byte>> frames);
+/// The stored values, with a slice for each frame.
+Raster decode_dicom(const DicomFile& file);
 
 }  // namespace voxlane::io

@@ -2,7 +2,6 @@
 // on one regular grid.
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <map>
@@ -12,6 +11,7 @@
 #include "dicom_file.hpp"
 #include "formats.hpp"
 #include "refuse.hpp"
+#include "stack.hpp"
 #include "text.hpp"
 
 namespace voxlane::io {
@@ -24,19 +24,8 @@ constexpr double position_tolerance = 0.05;
 
 struct Slice : DicomFrame {
   std::size_t file = 0;
-  std::size_t frame = 0;
+  std::int64_t frame = 0;
 };
-
-/// Says which file of a folder a refusal is about.
-template <class Work>
-auto naming_the_slice(const fs::path& file, const fs::path& source, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (file == source) throw;
-    refuse("{}: {}", file.filename().string(), error.what());
-  }
-}
 
 /// Stray files are passed over, but not a slice that was cut short. macOS leaves "._" twins.
 bool claims_to_be_dicom(const fs::path& path) {
@@ -91,7 +80,7 @@ Vector normal_of(const DicomFrame& frame) {
 std::vector<Slice> sorted_slices(const std::vector<DicomFile>& files) {
   std::vector<Slice> slices;
   for (std::size_t file = 0; file < files.size(); ++file)
-    for (std::size_t frame = 0; frame < files[file].frames.size(); ++frame)
+    for (std::int64_t frame = 0; frame < std::ssize(files[file].frames); ++frame)
       slices.push_back({files[file].frames[frame], file, frame});
 
   const Slice first = slices.front();
@@ -159,26 +148,39 @@ Geometry geometry_of(const std::vector<Slice>& slices, const Index& frame_size) 
 
 }  // namespace
 
-Raster read_dicom(const fs::path& path) {
-  const std::vector<DicomFile> files = images_at(path);
+bool holds_dicom(const fs::path& folder) {
+  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
+    return entry.is_regular_file() && naming_the_slice(entry.path(), folder, [&] {
+             return claims_to_be_dicom(entry.path()) || is_dicom(entry.path());
+           });
+  });
+}
+
+Volume open_dicom(const fs::path& path) {
+  std::vector<DicomFile> files = images_at(path);
   check_one_series(files);
   const std::vector<Slice> slices = sorted_slices(files);
   Layout layout = files.front().frame_layout;
   layout.geometry = geometry_of(slices, layout.geometry.size);
 
-  const Raster stored(layout);
+  Stack stack{path};
+  int bits_used = 0;
+  for (const DicomFile& file : files) {
+    stack.files.push_back({file.path, file.state});
+    bits_used = std::max(bits_used, file.bits_stored);
+  }
   std::vector<Rescale> rescales;
-  std::vector<std::vector<std::span<std::byte>>> destinations(files.size());
   for (const Slice& slice : slices) {
-    destinations[slice.file].resize(files[slice.file].frames.size());
-    destinations[slice.file][slice.frame] = stored.slice(std::ssize(rescales));
+    stack.slices.push_back({slice.file, slice.frame});
     rescales.push_back(slice.rescale);
   }
-  tbb::parallel_for(std::size_t{0}, files.size(), [&](std::size_t file) {
-    naming_the_slice(files[file].path, path,
-                     [&] { decode_dicom(files[file], destinations[file]); });
-  });
-  return rescaled_keeping_integers(stored, rescales);
+  stack.open = [all = std::move(files)](std::size_t file) {
+    return reader_of(decode_dicom(all[file]));
+  };
+  Volume volume = stacked(std::move(stack), layout);
+  volume.rescales = std::move(rescales);
+  volume.bits_used = bits_used;
+  return volume;
 }
 
 }  // namespace voxlane::io

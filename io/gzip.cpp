@@ -15,6 +15,7 @@
 #include <memory>
 #include <vector>
 
+#include "blocks.hpp"
 #include "voxlane/error.hpp"
 
 namespace voxlane::io {
@@ -59,51 +60,83 @@ void write_little_endian(OutputFile& file, std::uint32_t value) {
   file.write(bytes);
 }
 
+class GzipOutput : public Output {
+ public:
+  GzipOutput(const std::filesystem::path& path, std::span<const std::byte> header, int threads)
+      : file_(path), arena_(threads), deflaters_(std::size_t{2} * threads) {
+    file_.write(std::as_bytes(std::span(member_header)));
+    write_pieces({header});
+  }
+
+  void write(std::span<const std::byte> bytes) override {
+    // Whole pieces are compressed where they lie. Only those that span two calls are copied.
+    std::vector<Piece> pieces;
+    std::vector<std::byte> completed;
+    for_each_block(std::ssize(begun_), bytes, piece_bytes, [&](auto, auto, Piece part) {
+      if (part.size() == piece_bytes) return pieces.push_back(part);
+      begun_.insert(begun_.end(), part.begin(), part.end());
+      if (begun_.size() < piece_bytes) return;
+      completed.swap(begun_);
+      pieces.emplace_back(completed);
+    });
+    write_pieces(pieces);
+  }
+
+  void commit() override {
+    if (!begun_.empty()) write_pieces({begun_});
+    file_.write(std::as_bytes(std::span(empty_final_block)));
+    write_little_endian(file_, checksum_);
+    write_little_endian(file_, length_);
+    file_.commit();
+  }
+
+ private:
+  using Piece = std::span<const std::byte>;
+
+  void write_pieces(const std::vector<Piece>& pieces) {
+    std::size_t next = 0;
+    const auto take = [&](tbb::flow_control& flow) {
+      if (next == pieces.size()) flow.stop();
+      return next++;
+    };
+    // Pieces leave the pipeline in order, so those in flight never share a deflater.
+    const auto compress = [&](std::size_t index) {
+      auto& deflater = deflaters_[index % deflaters_.size()];
+      if (!deflater) deflater = std::make_unique<Deflater>();
+      deflater->compress(pieces[index]);
+      return index;
+    };
+    const auto append = [&](std::size_t index) {
+      const Piece piece = pieces[index];
+      checksum_ = crc32_gzip_refl(checksum_, reinterpret_cast<const std::uint8_t*>(piece.data()),
+                                  piece.size());
+      length_ += piece.size();
+      file_.write(deflaters_[index % deflaters_.size()]->compressed());
+    };
+    arena_.execute([&] {
+      using enum tbb::filter_mode;
+      tbb::parallel_pipeline(deflaters_.size(),
+                             tbb::make_filter<void, std::size_t>(serial_in_order, take) &
+                                 tbb::make_filter<std::size_t, std::size_t>(parallel, compress) &
+                                 tbb::make_filter<std::size_t, void>(serial_in_order, append));
+    });
+  }
+
+  OutputFile file_;
+  tbb::task_arena arena_;
+  std::vector<std::unique_ptr<Deflater>> deflaters_;
+  /// The start of a piece whose end has yet to come.
+  std::vector<std::byte> begun_;
+  std::uint32_t checksum_ = 0;
+  std::uint32_t length_ = 0;  // Modulo 2^32, as the format asks.
+};
+
 }  // namespace
 
-void write_gzip(OutputFile& file, std::initializer_list<std::span<const std::byte>> parts,
-                int threads) {
-  std::vector<std::span<const std::byte>> pieces;
-  for (const auto part : parts)
-    for (std::size_t start = 0; start < part.size(); start += piece_bytes)
-      pieces.push_back(part.subspan(start, std::min(piece_bytes, part.size() - start)));
-
-  // Pieces leave the pipeline in order, so those in flight never share a deflater.
-  threads = std::clamp(threads, 1, tbb::info::default_concurrency());
-  std::vector<std::unique_ptr<Deflater>> deflaters(std::size_t{2} * threads);
-  std::size_t next = 0;
-  std::uint32_t checksum = 0;
-  std::uint32_t length = 0;  // Modulo 2^32, as the format asks.
-
-  const auto take = [&](tbb::flow_control& flow) {
-    if (next == pieces.size()) flow.stop();
-    return next++;
-  };
-  const auto compress = [&](std::size_t index) {
-    auto& deflater = deflaters[index % deflaters.size()];
-    if (!deflater) deflater = std::make_unique<Deflater>();
-    deflater->compress(pieces[index]);
-    return index;
-  };
-  const auto append = [&](std::size_t index) {
-    const auto piece = pieces[index];
-    checksum = crc32_gzip_refl(checksum, reinterpret_cast<const std::uint8_t*>(piece.data()),
-                               piece.size());
-    length += piece.size();
-    file.write(deflaters[index % deflaters.size()]->compressed());
-  };
-
-  file.write(std::as_bytes(std::span(member_header)));
-  tbb::task_arena(threads).execute([&] {
-    using enum tbb::filter_mode;
-    tbb::parallel_pipeline(deflaters.size(),
-                           tbb::make_filter<void, std::size_t>(serial_in_order, take) &
-                               tbb::make_filter<std::size_t, std::size_t>(parallel, compress) &
-                               tbb::make_filter<std::size_t, void>(serial_in_order, append));
-  });
-  file.write(std::as_bytes(std::span(empty_final_block)));
-  write_little_endian(file, checksum);
-  write_little_endian(file, length);
+std::unique_ptr<Output> start_gzip(const std::filesystem::path& path,
+                                   std::span<const std::byte> header, int threads) {
+  return std::make_unique<GzipOutput>(path, header,
+                                      std::clamp(threads, 1, tbb::info::default_concurrency()));
 }
 
 }  // namespace voxlane::io

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <cstddef>
-#include <initializer_list>
+#include <filesystem>
+#include <memory>
 #include <span>
 
 #include "output_file.hpp"
 
 namespace voxlane::io {
 
-/// Writes the parts, end to end, as one gzip member. The bytes do not depend on `threads`.
-void write_gzip(OutputFile& file, std::initializer_list<std::span<const std::byte>> parts,
-                int threads);
+/// One gzip member that begins with `header`. Its bytes depend neither on `threads` nor on how
+/// the rest is divided among the calls to `write`.
+std::unique_ptr<Output> start_gzip(const std::filesystem::path& path,
+                                   std::span<const std::byte> header, int threads);
 
 }  // namespace voxlane::io

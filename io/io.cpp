@@ -5,11 +5,16 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "decode.hpp"
 #include "formats.hpp"
+#include "open_file.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
+#include "voxlane/ops.hpp"
+#include "voxlane/stream.hpp"
 
 namespace voxlane {
 namespace {
@@ -17,41 +22,47 @@ namespace {
 namespace fs = std::filesystem;
 using namespace io;
 
+/// The most that a streamed image keeps in memory to spare itself further passes.
+constexpr std::int64_t max_held_while_streaming = 64 << 20;
+
 struct Format {
   std::string_view extension;
-  Raster (*read)(const fs::path&);
-  void (*write)(const Raster&, OutputFile&, int threads) = nullptr;
-  void (*check)(const Layout&) = nullptr;
+  Volume (*open)(const fs::path&);
+  std::unique_ptr<Output> (*start)(const WriteRequest&) = nullptr;
+  /// Whether its output takes one whole component after another.
+  bool takes_planes = false;
 };
 
+constexpr Format slice_folder{"/", open_slice_folder, start_slice_folder};
+
 /// Scanners give DICOM files this extension too. Bare voxels can begin as DICOM does.
-Raster read_img(const fs::path& path) {
+Volume open_img(const fs::path& path) {
   const auto has = [&](const char* extension) {
     return fs::exists(fs::path(path).replace_extension(extension));
   };
   const bool has_header =
       std::ranges::any_of(std::array{".hdr", ".HDR", ".hdr.gz", ".HDR.GZ"}, has);
-  return !has_header && is_dicom(path) ? read_dicom(path) : read_nifti(path);
+  return !has_header && is_dicom(path) ? open_dicom(path) : open_nifti(path);
 }
 
 // A header and a data file cannot both be replaced in one step, so those formats are only read.
 constexpr std::array formats{
-    Format{".nii", read_nifti, write_nifti, check_nifti},
-    Format{".nii.gz", read_nifti, write_nifti_gz, check_nifti},
-    Format{".hdr", read_nifti},
-    Format{".hdr.gz", read_nifti},
-    Format{".img", read_img},
-    Format{".img.gz", read_nifti},
-    Format{".nrrd", read_nrrd, write_nrrd},
-    Format{".nhdr", read_nrrd},
-    Format{".mha", read_meta_image, write_meta_image},
-    Format{".mhd", read_meta_image},
-    Format{".tif", read_tiff, write_tiff},
-    Format{".tiff", read_tiff, write_tiff},
-    Format{".png", read_png, write_png, check_png},
-    Format{".jpg", read_jpeg, write_jpeg, check_jpeg},
-    Format{".jpeg", read_jpeg, write_jpeg, check_jpeg},
-    Format{".dcm", read_dicom},
+    Format{".nii", open_nifti, start_nifti},
+    Format{".nii.gz", open_nifti, start_nifti_gz, true},
+    Format{".hdr", open_nifti},
+    Format{".hdr.gz", open_nifti},
+    Format{".img", open_img},
+    Format{".img.gz", open_nifti},
+    Format{".nrrd", open_nrrd, start_nrrd},
+    Format{".nhdr", open_nrrd},
+    Format{".mha", open_meta_image, start_meta_image},
+    Format{".mhd", open_meta_image},
+    Format{".tif", open_tiff, start_tiff},
+    Format{".tiff", open_tiff, start_tiff},
+    Format{".png", open_png, start_png},
+    Format{".jpg", open_jpeg, start_jpeg},
+    Format{".jpeg", open_jpeg, start_jpeg},
+    Format{".dcm", open_dicom},
 };
 
 const Format* format_of(const fs::path& path) {
@@ -61,20 +72,41 @@ const Format* format_of(const fs::path& path) {
   return nullptr;
 }
 
-Raster read_any(const fs::path& path) {
-  if (!fs::exists(path)) refuse("there is no such file or folder");
-  if (fs::is_directory(path)) return read_dicom(path);
+Volume open_file(const fs::path& path) {
   if (!fs::is_regular_file(path)) refuse("it is not a regular file");
   if (fs::is_empty(path)) refuse("it is empty");
-  if (const Format* format = format_of(path)) return format->read(path);
-  if (is_dicom(path)) return read_dicom(path);
+  if (const Format* format = format_of(path)) return format->open(path);
+  if (is_dicom(path)) return open_dicom(path);
   refuse("it is not DICOM, and its extension names no format that voxlane reads");
+}
+
+Volume open_any(const fs::path& path) {
+  if (fs::is_directory(path)) return holds_dicom(path) ? open_dicom(path) : slice_folder.open(path);
+  // Libraries open the file by its name, so one that is replaced meanwhile is opened again.
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const FileState state = state_of(path);
+    Volume volume = open_file(path);
+    if (state_of(path) == state) return volume;
+  }
+  refuse_as_changed();
+}
+
+void check_exists(const fs::path& path) {
+  if (!fs::exists(path)) refuse("there is no such file or folder");
+}
+
+Volume open_decoded(const fs::path& path, std::int64_t max_held_bytes) {
+  const Volume volume = open_any(fs::absolute(path));
+  check_grid(volume.geometry);
+  return decoded(volume, max_held_bytes);
 }
 
 const Format& writable_format_of(const fs::path& path) {
   const Format* format = format_of(path);
-  if (!format || !format->write)
-    refuse("{}; use .nii.gz, .nii, .nrrd, .mha, .tif, .png or .jpg",
+  // A folder that is named like an image is more likely a mistake than a place for slices.
+  if (!format && (path.string().ends_with('/') || fs::is_directory(path))) return slice_folder;
+  if (!format || !format->start)
+    refuse("{}; use .nii.gz, .nii, .nrrd, .mha, .tif, .png, .jpg, or folder/ for slices",
            format ? fmt::format("{} is read but not written", format->extension)
                   : "its extension names no format");
   return *format;
@@ -99,30 +131,71 @@ auto naming_the_file(std::string_view verb, const fs::path& path, const Work& wo
   }
 }
 
+class FileReader : public VoxelReader {
+ public:
+  FileReader(const Volume& volume, fs::path path)
+      : path_(std::move(path)),
+        voxel_bytes_(volume.voxel_bytes()),
+        reader_(naming_the_file("read", path_, volume.open)) {}
+
+  void read(std::int64_t first, std::span<std::byte> voxels) override {
+    naming_the_file("read", path_, [&] { reader_->read(first * voxel_bytes_, voxels); });
+  }
+  void finish() override {
+    naming_the_file("read", path_, [&] { reader_->finish(); });
+  }
+
+ private:
+  fs::path path_;
+  std::int64_t voxel_bytes_;
+  std::unique_ptr<Reader> reader_;
+};
+
+Image streamed(const Volume& volume, const fs::path& path) {
+  return stream_in({[=] { return std::make_unique<FileReader>(volume, path); }, volume.in_order},
+                   pixel_type_for(volume.type), volume.geometry, volume.components);
+}
+
 }  // namespace
 
 Image read(const fs::path& path) {
+  static const std::int64_t half_of_memory = Context({.device = "cpu"}).device().memory_bytes / 2;
   return naming_the_file("read", path, [&] {
-    const Raster raster = read_any(path);
-    check_grid(raster.geometry);
-    return to_image(raster);
+    check_exists(path);
+    // Values that are held for conversion are in memory beside the result.
+    const Volume volume = open_decoded(path, half_of_memory / 2);
+    if (volume.byte_count() > half_of_memory) return streamed(volume, path);
+    const PixelType type = pixel_type_for(volume.type);
+    return Image(load(volume).memory, type, volume.geometry, volume.components);
+  });
+}
+
+Image read_streamed(const fs::path& path) {
+  return naming_the_file("read", path, [&] {
+    check_exists(path);
+    wait_for_next_stamp(path);
+    return streamed(open_decoded(path, max_held_while_streaming), path);
   });
 }
 
 void write(const Image& image, const fs::path& path, const Context& context) {
+  // Only the output's own faults get its name: those of the computation and its inputs pass.
+  const auto writing = [&](const auto& work) { return naming_the_file("write", path, work); };
   // Computing may take minutes, so whatever can be refused is refused first.
-  const Raster raster = naming_the_file("write", path, [&] {
-    const Layout layout = layout_of(image);
-    if (const auto check = writable_format_of(path).check) check(layout);
-    const OutputFile trial(path);
-    return Raster(layout);
-  });
-  image.copy_to(raster.bytes(), context);
-  naming_the_file("write", path, [&] {
-    OutputFile file(path);
-    writable_format_of(path).write(raster, file, context.threads());
-    file.commit();
-  });
+  const Format format = writing([&] { return writable_format_of(path); });
+  const std::unique_ptr<Output> output =
+      writing([&] { return format.start({path, layout_of(image), context.threads()}); });
+  const VoxelSink sink = [&](std::span<const std::byte> voxels) {
+    writing([&] { output->write(voxels); });
+  };
+  if (format.takes_planes && image.components() > 1) {
+    const Image computed = image.evaluate(context);
+    for (int index = 0; index < image.components(); ++index)
+      stream_out(component(computed, {index}), sink, context);
+  } else {
+    stream_out(image, sink, context);
+  }
+  writing([&] { output->commit(); });
 }
 
 }  // namespace voxlane

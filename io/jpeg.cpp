@@ -12,6 +12,7 @@
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "refuse.hpp"
+#include "voxel_output.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -88,11 +89,13 @@ double spacing_from(int density, int unit) {
   return (unit == 1 ? 25.4 : 10.0) / density;
 }
 
-}  // namespace
+std::vector<unsigned char> contents_of(const OpenFile& file) {
+  std::vector<unsigned char> contents(file.size());
+  file.read(0, std::as_writable_bytes(std::span(contents)));
+  return contents;
+}
 
-Raster read_jpeg(const std::filesystem::path& path) {
-  const std::vector<unsigned char> contents = contents_of(path);
-  Codec<jpeg_decompress_struct> decoder;
+Layout read_header(jpeg_decompress_struct& decoder, const std::vector<unsigned char>& contents) {
   jpeg_create_decompress(&decoder);
   jpeg_mem_src(&decoder, contents.data(), contents.size());
   jpeg_read_header(&decoder, TRUE);
@@ -104,8 +107,13 @@ Raster read_jpeg(const std::filesystem::path& path) {
   layout.components = decoder.num_components;
   if (layout.components != 1 && layout.components != 3) refuse("only grey and RGB JPEG are read");
   check_file_holds(layout.geometry.voxel_count(), std::ssize(contents), max_pixels_per_byte);
+  return layout;
+}
 
-  Raster raster(layout);
+Raster decode(const OpenFile& file) {
+  const std::vector<unsigned char> contents = contents_of(file);
+  Codec<jpeg_decompress_struct> decoder;
+  Raster raster(read_header(decoder, contents));
   jpeg_start_decompress(&decoder);
   while (decoder.output_scanline < decoder.output_height) {
     JSAMPROW row = row_of(raster, decoder.output_scanline);
@@ -126,7 +134,7 @@ void check_jpeg(const Layout& layout) {
     refuse("JPEG holds at most {} pixels along an axis; write .png or .tif", JPEG_MAX_DIMENSION);
 }
 
-void write_jpeg(const Raster& raster, OutputFile& file, int /*threads*/) {
+void encode(const Raster& raster, OutputFile& file) {
   Destination destination(file);
   Codec<jpeg_compress_struct> encoder;
   jpeg_create_compress(&encoder);
@@ -144,6 +152,20 @@ void write_jpeg(const Raster& raster, OutputFile& file, int /*threads*/) {
     jpeg_write_scanlines(&encoder, &row, 1);
   }
   jpeg_finish_compress(&encoder);
+}
+
+}  // namespace
+
+Volume open_jpeg(const std::filesystem::path& path) {
+  const auto file = std::make_shared<const OpenFile>(path);
+  const std::vector<unsigned char> contents = contents_of(*file);
+  Codec<jpeg_decompress_struct> decoder;
+  return {read_header(decoder, contents), [file] { return reader_of(decode(*file)); }};
+}
+
+std::unique_ptr<Output> start_jpeg(const WriteRequest& request) {
+  check_jpeg(request.layout);
+  return start_whole(request.path, request.layout, encode);
 }
 
 }  // namespace voxlane::io

@@ -3,16 +3,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <map>
 #include <sstream>
 #include <string>
 
+#include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "itk_header.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
+#include "voxel_output.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -72,7 +75,7 @@ Scan scan_header(const fs::path& path) {
           unit == "?" ? 1 : millimetres_in(unit)};
 }
 
-Raster read_voxels(const fs::path& path, std::int64_t header_bytes, const MetaImage& header,
+Volume open_voxels(const fs::path& path, std::int64_t header_bytes, const MetaImage& header,
                    const Layout& layout) {
   if (!header.BinaryData()) refuse("voxels stored as text are not supported");
   const std::string name = header.ElementDataFileName();
@@ -87,11 +90,10 @@ Raster read_voxels(const fs::path& path, std::int64_t header_bytes, const MetaIm
   if (header.HeaderSize() == -1 && !header.CompressedData())
     offset = std::max(offset, static_cast<std::int64_t>(fs::file_size(data)) - layout.byte_count());
 
-  InputFile file(data, header.CompressedData() ? Compression::gzip_or_zlib : Compression::none,
-                 offset);
-  Raster raster = file.read_voxels(layout);
-  if (header.BinaryDataByteOrderMSB() != big_endian_machine) swap_byte_order(raster);
-  return raster;
+  const Volume volume = volume_in(
+      {data, header.CompressedData() ? Compression::gzip_or_zlib : Compression::none, offset},
+      layout);
+  return header.BinaryDataByteOrderMSB() != big_endian_machine ? byte_swapped(volume) : volume;
 }
 
 std::string type_name(ValueType type) {
@@ -120,7 +122,7 @@ std::string header_for(const Layout& layout) {
 
 }  // namespace
 
-Raster read_meta_image(const fs::path& path) {
+Volume open_meta_image(const fs::path& path) {
   const auto [header_bytes, millimetres] = scan_header(path);
   auto lock = lock_itk();
   const auto reader = itk::MetaImageIO::New();
@@ -131,13 +133,15 @@ Raster read_meta_image(const fs::path& path) {
     layout.geometry.spacing[axis] *= millimetres;
     layout.geometry.origin[axis] *= millimetres;
   }
-  return read_voxels(path, header_bytes, *reader->GetMetaImagePointer(), layout);
+  return open_voxels(path, header_bytes, *reader->GetMetaImagePointer(), layout);
 }
 
-void write_meta_image(const Raster& raster, OutputFile& file, int /*threads*/) {
-  const std::string header = header_for(raster);
-  file.write(std::as_bytes(std::span(header)));
-  file.write(raster.bytes());
+std::unique_ptr<Output> start_meta_image(const WriteRequest& request) {
+  constexpr int limit = std::numeric_limits<int>::max();
+  if (std::ranges::max(request.layout.geometry.size) > limit)
+    refuse("MetaImage holds at most {} voxels along an axis; write .nrrd", limit);
+  const std::string header = header_for(request.layout);
+  return start_raw(request.path, request.layout, std::as_bytes(std::span(header)));
 }
 
 }  // namespace voxlane::io

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
-#include <vector>
 
+#include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "nifti.hpp"
@@ -51,7 +51,8 @@ fs::path half_of_pair(const fs::path& path, const std::string& lower, const std:
   return plain;
 }
 
-Header read_header(InputFile& file) {
+Header read_header(const fs::path& path) {
+  InputFile file(std::make_shared<const OpenFile>(path), compression_of(path));
   Header header{};
   file.read(std::as_writable_bytes(std::span(static_cast<nifti_1_header*>(&header), 1)));
   // The header's own size tells both the version and the byte order.
@@ -133,46 +134,47 @@ Rescale rescale_of(const Header& header) {
 
 /// Vectors that the header calls displacements point in RAS, as the grid does.
 template <class T>
-void turn_displacements_to_lps(const Raster& planes) {
-  for (T& value : planes.values<T>().first(2 * planes.geometry.voxel_count())) value = -value;
+Volume displacements_in_lps(const Volume& planes) {
+  const std::int64_t end = planes.offset_in_planes(0, 2);
+  return filtered(planes, [end](Reader& beneath, std::int64_t offset, std::span<std::byte> bytes) {
+    beneath.read(offset, bytes);
+    const std::int64_t count = std::clamp<std::int64_t>(end - offset, 0, std::ssize(bytes));
+    for (T& value : values_in<T>(bytes.first(count))) value = -value;
+  });
 }
 
-Raster read_voxels(const Header& header, InputFile& file) {
+Volume open_voxels(const Header& header, const Storage& storage) {
   const std::int64_t volumes = header.extent(4) * header.extent(6) * header.extent(7);
   if (volumes != 1) refuse("it is a 4D image of {} volumes; only 2D and 3D are read", volumes);
   const NiftiType& type = type_of(header);
   const int components = type.components * static_cast<int>(header.extent(5));
-  Raster stored = file.read_voxels({geometry_of(header), type.type, components});
+  Volume stored = volume_in(storage, {geometry_of(header), type.type, components});
   if (type.components > 1) return stored;  // Colours are side by side, and never scaled.
 
-  if (header.swapped) swap_byte_order(stored);
-  const Raster planes = rescaled(stored, std::vector(stored.geometry.size[2], rescale_of(header)));
-  if (!header.is_analyze() && header.intent_code == NIFTI_INTENT_DISPVECT && components > 1) {
-    if (planes.type.kind != ValueType::Kind::floating)
-      refuse("a displacement field of integers is not supported");
-    planes.type.bytes == 4 ? turn_displacements_to_lps<float>(planes)
-                           : turn_displacements_to_lps<double>(planes);
-  }
-  return interleaved(planes);
+  stored.planar = true;
+  Volume planes = rescaled(header.swapped ? byte_swapped(stored) : stored, rescale_of(header));
+  if (header.is_analyze() || header.intent_code != NIFTI_INTENT_DISPVECT || components == 1)
+    return planes;
+  if (planes.type.kind != ValueType::Kind::floating)
+    refuse("a displacement field of integers is not supported");
+  return planes.type.bytes == 4 ? displacements_in_lps<float>(planes)
+                                : displacements_in_lps<double>(planes);
 }
 
 }  // namespace
 
-Raster read_nifti(const fs::path& path) {
+Volume open_nifti(const fs::path& path) {
   const bool single_file = lower_case(role_of(path)) == ".nii";
-  const fs::path header_path = single_file ? path : half_of_pair(path, ".hdr", ".HDR");
-  InputFile file(header_path, compression_of(header_path));
-  const Header header = read_header(file);
-  const auto offset = static_cast<std::int64_t>(header.vox_offset);
-  if (single_file) {
-    file.skip(std::max<std::int64_t>(offset, nifti_first_voxel) - header.sizeof_hdr);
-    return read_voxels(header, file);
-  }
+  const Header header = read_header(single_file ? path : half_of_pair(path, ".hdr", ".HDR"));
+  const auto skip = static_cast<std::int64_t>(header.vox_offset);
+  if (single_file)
+    return open_voxels(header, {.path = path,
+                                .compression = compression_of(path),
+                                .skip = std::max<std::int64_t>(skip, nifti_first_voxel)});
   // Raw voxels may begin with any bytes, so here only the name can tell of compression.
-  const fs::path data_path = half_of_pair(path, ".img", ".IMG");
-  InputFile data(data_path, is_gz(data_path) ? Compression::gzip_or_zlib : Compression::none);
-  data.skip(offset);
-  return read_voxels(header, data);
+  const fs::path data = half_of_pair(path, ".img", ".IMG");
+  const Compression compression = is_gz(data) ? Compression::gzip_or_zlib : Compression::none;
+  return open_voxels(header, {.path = data, .compression = compression, .skip = skip});
 }
 
 }  // namespace voxlane::io

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 #include "formats.hpp"
 #include "gzip.hpp"
 #include "nifti.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
+#include "voxel_output.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -31,6 +33,10 @@ void set_placement(nifti_1_header& header, const Geometry& geometry) {
 }
 
 std::array<std::byte, nifti_first_voxel> header_for(const Layout& layout) {
+  constexpr short limit = std::numeric_limits<short>::max();
+  if (std::ranges::max(layout.geometry.size) > limit || layout.components > limit)
+    refuse("NIfTI holds at most {} voxels along an axis; write .nrrd or .mha", limit);
+
   nifti_1_header header{};
   header.sizeof_hdr = sizeof header;
   std::ranges::copy("n+1", header.magic);
@@ -58,21 +64,43 @@ std::array<std::byte, nifti_first_voxel> header_for(const Layout& layout) {
   return bytes;
 }
 
+/// NIfTI keeps each component as a whole plane. All of them grow at once.
+class PlanarOutput : public Output {
+ public:
+  PlanarOutput(const WriteRequest& request, std::span<const std::byte> header)
+      : layout_(request.layout), file_(request.path, nifti_first_voxel + layout_.byte_count()) {
+    file_.write(header);
+  }
+
+  void write(std::span<const std::byte> voxels) override {
+    plane_.resize(voxels.size() / layout_.components);
+    for (int component = 0; component < layout_.components; ++component) {
+      extract_component(layout_, component, voxels, plane_);
+      file_.seek(nifti_first_voxel + layout_.offset_in_planes(written_, component));
+      file_.write(plane_);
+    }
+    written_ += std::ssize(voxels);
+  }
+
+  void commit() override { file_.commit(); }
+
+ private:
+  Layout layout_;
+  OutputFile file_;
+  std::vector<std::byte> plane_;
+  std::int64_t written_ = 0;
+};
+
 }  // namespace
 
-void check_nifti(const Layout& layout) {
-  constexpr short limit = std::numeric_limits<short>::max();
-  if (std::ranges::max(layout.geometry.size) > limit || layout.components > limit)
-    refuse("NIfTI holds at most {} voxels along an axis; write .nrrd or .mha", limit);
+std::unique_ptr<Output> start_nifti(const WriteRequest& request) {
+  const auto header = header_for(request.layout);
+  if (request.layout.components > 1) return std::make_unique<PlanarOutput>(request, header);
+  return start_raw(request.path, request.layout, header);
 }
 
-void write_nifti(const Raster& raster, OutputFile& file, int /*threads*/) {
-  file.write(header_for(raster));
-  file.write(planar(raster).bytes());
-}
-
-void write_nifti_gz(const Raster& raster, OutputFile& file, int threads) {
-  write_gzip(file, {header_for(raster), planar(raster).bytes()}, threads);
+std::unique_ptr<Output> start_nifti_gz(const WriteRequest& request) {
+  return start_gzip(request.path, header_for(request.layout), request.threads);
 }
 
 }  // namespace voxlane::io

@@ -9,12 +9,14 @@
 #include <string>
 #include <utility>
 
+#include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "itk_header.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
+#include "voxel_output.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -95,7 +97,7 @@ bool is_planar(const Nrrd& fields, const Layout& layout) {
   return axes[0] != 0;
 }
 
-Raster read_voxels(const fs::path& path, std::int64_t offset, const NrrdIoState& storage,
+Volume open_voxels(const fs::path& path, std::int64_t offset, const NrrdIoState& storage,
                    const Layout& layout) {
   const bool gzip = storage.encoding == nrrdEncodingGzip;
   if (!gzip && storage.encoding != nrrdEncodingRaw)
@@ -107,11 +109,10 @@ Raster read_voxels(const fs::path& path, std::int64_t offset, const NrrdIoState&
   if (storage.byteSkip < 0)
     offset = std::max(offset, static_cast<std::int64_t>(fs::file_size(path)) - layout.byte_count());
 
-  InputFile file(path, gzip ? Compression::gzip_or_zlib : Compression::none, offset);
-  file.skip(storage.byteSkip);
-  Raster raster = file.read_voxels(layout);
-  if (storage.endian != airMyEndian()) swap_byte_order(raster);
-  return raster;
+  const Volume volume = volume_in({path, gzip ? Compression::gzip_or_zlib : Compression::none,
+                                   offset, std::max<std::int64_t>(storage.byteSkip, 0)},
+                                  layout);
+  return storage.endian != airMyEndian() ? byte_swapped(volume) : volume;
 }
 
 std::string header_for(const Layout& layout) {
@@ -139,7 +140,7 @@ std::string header_for(const Layout& layout) {
 
 }  // namespace
 
-Raster read_nrrd(const fs::path& path) {
+Volume open_nrrd(const fs::path& path) {
   const std::int64_t header_bytes = scan_header(path);
   auto lock = lock_itk();
   const Header header = load_header(path);
@@ -151,16 +152,16 @@ Raster read_nrrd(const fs::path& path) {
     convert_ras_to_lps(layout.geometry);
   const bool planes = is_planar(*header.fields, layout);
   const NrrdIoState& storage = *header.storage;
-  const Raster raster = storage.dataFNArr->len > 0
-                            ? read_voxels(data_file_of(path, storage.dataFN[0]), 0, storage, layout)
-                            : read_voxels(path, header_bytes, storage, layout);
-  return planes ? interleaved(raster) : raster;
+  Volume volume = storage.dataFNArr->len > 0
+                      ? open_voxels(data_file_of(path, storage.dataFN[0]), 0, storage, layout)
+                      : open_voxels(path, header_bytes, storage, layout);
+  volume.planar = planes;
+  return volume;
 }
 
-void write_nrrd(const Raster& raster, OutputFile& file, int /*threads*/) {
-  const std::string header = header_for(raster);
-  file.write(std::as_bytes(std::span(header)));
-  file.write(raster.bytes());
+std::unique_ptr<Output> start_nrrd(const WriteRequest& request) {
+  const std::string header = header_for(request.layout);
+  return start_raw(request.path, request.layout, std::as_bytes(std::span(header)));
 }
 
 }  // namespace voxlane::io

@@ -1,8 +1,8 @@
 #include "output_file.hpp"
 
-#include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "refuse.hpp"
 
@@ -10,16 +10,29 @@ namespace voxlane::io {
 
 namespace fs = std::filesystem;
 
-// The canonical path makes a symbolic link keep pointing at the file that is written.
-OutputFile::OutputFile(const fs::path& target)
-    : target_(fs::weakly_canonical(fs::absolute(target))) {
-  const fs::path folder = target_.parent_path();
+fs::path target_of(const fs::path& path) {
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
+  if (!target.has_filename()) target = target.parent_path();
+  const fs::path folder = target.parent_path();
   if (!fs::is_directory(folder)) refuse("the folder {} does not exist", folder.string());
+  return target;
+}
+
+fs::path temporary_beside(const fs::path& target, std::int64_t bytes) {
+  // Some network file systems report no size at all.
+  std::error_code unknown;
+  const fs::space_info space = fs::space(target.parent_path(), unknown);
+  if (space.capacity > 0 && std::cmp_greater(bytes, space.available))
+    refuse("it needs {} bytes, and the disk has space for {}", bytes, space.available);
+  std::random_device random;
+  return target.parent_path() / fmt::format(".voxlane-{:08x}{:08x}.partial", random(), random());
+}
+
+OutputFile::OutputFile(const fs::path& path, std::int64_t bytes) : target_(target_of(path)) {
   const fs::file_status existing = fs::status(target_);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) refuse("it is not a regular file");
 
-  std::random_device random;
-  temporary_ = folder / fmt::format(".voxlane-{:08x}{:08x}.partial", random(), random());
+  temporary_ = temporary_beside(target_, bytes);
   stream_.open(temporary_, std::ios::binary);
   check_stream();
   // A private scan stays private when replaced. Some file systems have no permissions to set.
@@ -45,8 +58,13 @@ void OutputFile::commit() {
   fs::rename(temporary_, target_);
 }
 
+void OutputFile::seek(std::int64_t offset) {
+  stream_.seekp(offset);
+  check_stream();
+}
+
 void OutputFile::check_stream() const {
-  if (!stream_) refuse("{}", std::generic_category().message(errno));
+  if (!stream_) refuse_with_errno();
 }
 
 }  // namespace voxlane::io

@@ -11,6 +11,7 @@
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "refuse.hpp"
+#include "voxel_output.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -57,11 +58,8 @@ std::vector<png_bytep> rows_of(const Raster& raster) {
   return rows;
 }
 
-}  // namespace
-
-Raster read_png(const std::filesystem::path& path) {
-  InputFile file(path, Compression::none);
-  const Decoder decoder;
+/// Reads the header, and leaves the decoder ready for the pixels.
+Layout read_header(const Decoder& decoder, InputFile& file, std::int64_t file_bytes) {
   png_structp png = decoder.png;
   png_infop info = decoder.info;
   png_set_read_fn(png, &file, [](png_structp self, png_bytep data, std::size_t size) {
@@ -71,8 +69,8 @@ Raster read_png(const std::filesystem::path& path) {
 
   Layout layout;
   layout.geometry.size = {png_get_image_width(png, info), png_get_image_height(png, info), 1};
-  check_file_holds(layout.geometry.voxel_count() / 8 * png_get_bit_depth(png, info),
-                   static_cast<std::int64_t>(std::filesystem::file_size(path)), deflate_max_ratio);
+  check_file_holds(layout.geometry.voxel_count() / 8 * png_get_bit_depth(png, info), file_bytes,
+                   deflate_max_ratio);
 
   png_set_expand(png);  // Palettes to RGB, 1 to 4 bits to 8, and a transparent colour to alpha.
   png_set_interlace_handling(png);
@@ -84,10 +82,15 @@ Raster read_png(const std::filesystem::path& path) {
   int unit = 0;
   auto& [spacing_x, spacing_y, spacing_z] = layout.geometry.spacing;
   png_get_sCAL(png, info, &unit, &spacing_x, &spacing_y);
+  return layout;
+}
 
-  Raster raster(layout);
-  png_read_image(png, rows_of(raster).data());
-  png_read_end(png, nullptr);
+Raster decode(const std::shared_ptr<const OpenFile>& file) {
+  InputFile input(file, Compression::none);
+  const Decoder decoder;
+  Raster raster(read_header(decoder, input, file->size()));
+  png_read_image(decoder.png, rows_of(raster).data());
+  png_read_end(decoder.png, nullptr);
   return raster;
 }
 
@@ -99,7 +102,7 @@ void check_png(const Layout& layout) {
   if (layout.components > 4) refuse("PNG holds 1 to 4 components; write .tif or .nrrd");
 }
 
-void write_png(const Raster& raster, OutputFile& file, int /*threads*/) {
+void encode(const Raster& raster, OutputFile& file) {
   const Encoder encoder;
   png_structp png = encoder.png;
   png_infop info = encoder.info;
@@ -121,6 +124,19 @@ void write_png(const Raster& raster, OutputFile& file, int /*threads*/) {
   use_native_byte_order(png);
   png_write_image(png, rows_of(raster).data());
   png_write_end(png, nullptr);
+}
+
+}  // namespace
+
+Volume open_png(const std::filesystem::path& path) {
+  const auto file = std::make_shared<const OpenFile>(path);
+  InputFile input(file, Compression::none);
+  return {read_header(Decoder(), input, file->size()), [file] { return reader_of(decode(file)); }};
+}
+
+std::unique_ptr<Output> start_png(const WriteRequest& request) {
+  check_png(request.layout);
+  return start_whole(request.path, request.layout, encode);
 }
 
 }  // namespace voxlane::io

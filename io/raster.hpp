@@ -1,6 +1,6 @@
 #pragma once
 
-// Voxels in host memory, on their way from a file to an Image or back.
+// How values are laid out, and voxels in host memory on their way from a file or to one.
 
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 
+#include "refuse.hpp"
 #include "voxlane/image.hpp"
 
 namespace voxlane::io {
@@ -29,6 +30,29 @@ constexpr ValueType value_type_of() {
   return {std::is_signed_v<T> ? signed_integer : unsigned_integer, sizeof(T)};
 }
 
+[[noreturn]] inline void refuse_type(ValueType type) {
+  refuse("its {}-bit pixel type is not supported", 8 * type.bytes);
+}
+
+/// Calls `use` with a zero of the C++ type that `type` stands for.
+template <class Use>
+void with_type(ValueType type, const Use& use) {
+  const auto among = [&]<class... T>(T...) {
+    return ((type == value_type_of<T>() && (use(T{}), true)) || ...);
+  };
+  if (!among(std::uint8_t{}, std::int8_t{}, std::uint16_t{}, std::int16_t{}, std::uint32_t{},
+             std::int32_t{}, std::uint64_t{}, std::int64_t{}, float{}, double{}))
+    refuse_type(type);
+}
+
+template <class T>
+std::span<T> values_in(std::span<std::byte> bytes) {
+  return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
+/// Refuses a type that no Image can have.
+PixelType pixel_type_for(ValueType type);
+
 /// "uint8", "int16", "float", "double" and so on, as NRRD and OME both spell them.
 std::string c_name_of(ValueType type);
 
@@ -40,8 +64,14 @@ struct Layout {
 
   /// Refuses sizes that are not positive, or whose product overflows.
   std::int64_t byte_count() const;
-  std::int64_t row_bytes() const { return geometry.size[0] * components * type.bytes; }
+  std::int64_t voxel_bytes() const { return std::int64_t{components} * type.bytes; }
+  std::int64_t row_bytes() const { return geometry.size[0] * voxel_bytes(); }
   std::int64_t slice_bytes() const { return geometry.size[1] * row_bytes(); }
+
+  /// Where a component of the voxel at byte `offset` lies if each component is a whole plane.
+  std::int64_t offset_in_planes(std::int64_t offset, int component) const {
+    return component * geometry.voxel_count() * type.bytes + offset / components;
+  }
 
   bool operator==(const Layout&) const = default;
 };
@@ -64,28 +94,10 @@ struct Raster : Layout {
   std::shared_ptr<void> memory;
 };
 
-/// Shares the voxels, except that 64-bit integers are narrowed to 32 bits without loss or refused.
-Image to_image(const Raster& raster);
-
-void swap_byte_order(const Raster& raster);
-
-/// From one whole plane for each component to components side by side, and back.
-Raster interleaved(const Raster& planes);
-Raster planar(const Raster& raster);
-
-/// value = stored * slope + intercept
-struct Rescale {
-  double slope = 1;
-  double intercept = 0;
-
-  bool operator==(const Rescale&) const = default;
-};
-
-/// Applies one rescale to each slice. Gives float32, or float64 where float32 could not tell the
-/// stored values apart; if no rescale changes anything, the raster itself.
-Raster rescaled(const Raster& raster, std::span<const Rescale> slices);
-
-/// As `rescaled`, but whole-number rescales of integers give int16 or int32 where the values fit.
-Raster rescaled_keeping_integers(const Raster& raster, std::span<const Rescale> slices);
+/// Copies between a run of one component's values and the same voxels with all their components.
+void insert_component(const Layout& layout, int component, std::span<const std::byte> plane,
+                      std::span<std::byte> voxels);
+void extract_component(const Layout& layout, int component, std::span<const std::byte> voxels,
+                       std::span<std::byte> plane);
 
 }  // namespace voxlane::io

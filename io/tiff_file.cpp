@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
 #include "refuse.hpp"
 
@@ -27,16 +28,45 @@ int drop_message(TIFF* /*file*/, void* /*destination*/, const char* /*function*/
   return handled;
 }
 
+auto options_for(std::string& error) {
+  std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
+                                                                           TIFFOpenOptionsFree);
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop_message, nullptr);
+  return options;
+}
+
 }  // namespace
 
-TiffFile::TiffFile(const std::filesystem::path& path, const char* mode) : reading_(*mode == 'r') {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop_message, nullptr);
-  handle_.reset(TIFFOpenExt(path.string().c_str(), mode, options.get()));
+TiffFile::TiffFile(const std::filesystem::path& path, const char* mode) {
+  handle_.reset(TIFFOpenExt(path.string().c_str(), mode, options_for(error_).get()));
   check(handle_ != nullptr);
-  if (!reading_) return;
+}
+
+TiffFile::TiffFile(std::shared_ptr<const OpenFile> file) : input_{std::move(file)} {
+  const auto read = [](thandle_t handle, void* destination, tmsize_t size) -> tmsize_t {
+    Cursor& cursor = *static_cast<Cursor*>(handle);
+    const std::int64_t count =
+        cursor.file->try_read(static_cast<std::int64_t>(cursor.offset),
+                              std::span(static_cast<std::byte*>(destination), size));
+    if (count > 0) cursor.offset += count;
+    return count;
+  };
+  const auto seek = [](thandle_t handle, toff_t offset, int from) {
+    Cursor& cursor = *static_cast<Cursor*>(handle);
+    if (from == SEEK_CUR) offset += cursor.offset;
+    if (from == SEEK_END) offset += cursor.file->size();
+    return cursor.offset = offset;
+  };
+  const auto size = [](thandle_t handle) -> toff_t {
+    return static_cast<Cursor*>(handle)->file->size();
+  };
+  const auto never_write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; };
+  const auto stay_open = [](thandle_t) { return 0; };
+  // Not mapped: a file that shrinks must not end the process.
+  handle_.reset(TIFFClientOpenExt("TIFF", "rm", &input_, read, never_write, seek, stay_open, size,
+                                  nullptr, nullptr, options_for(error_).get()));
+  check(handle_ != nullptr);
   // A file cut within the link to a page seems to end there. Only counting the pages reports it.
   error_.clear();
   TIFFNumberOfDirectories(get());
@@ -45,8 +75,9 @@ TiffFile::TiffFile(const std::filesystem::path& path, const char* mode) : readin
 
 void TiffFile::check(bool succeeded) const {
   if (succeeded) return;
-  if (reading_) refuse("it is truncated or not a valid TIFF ({})", error_);
-  refuse("{} ({})", std::generic_category().message(errno), error_);
+  if (!input_.file) refuse("{} ({})", std::generic_category().message(errno), error_);
+  input_.file->check_unchanged();
+  refuse("it is truncated or not a valid TIFF ({})", error_);
 }
 
 bool TiffFile::next_page() const {

@@ -10,12 +10,16 @@
 #include <memory>
 #include <string>
 
+#include "open_file.hpp"
+
 namespace voxlane::io {
 
 /// An open TIFF that keeps libtiff's messages to itself.
 class TiffFile {
  public:
-  /// `mode` is as for TIFFOpen.
+  /// For reading.
+  explicit TiffFile(std::shared_ptr<const OpenFile> file);
+  /// For writing. `mode` is as for TIFFOpen.
   TiffFile(const std::filesystem::path& path, const char* mode);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
@@ -37,7 +41,13 @@ class TiffFile {
   }
 
  private:
-  bool reading_;
+  /// libtiff's place in a file that other passes read too.
+  struct Cursor {
+    std::shared_ptr<const OpenFile> file;
+    toff_t offset = 0;
+  };
+
+  Cursor input_;
   std::string error_;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
 };

@@ -10,11 +10,17 @@
 
 namespace voxlane {
 
-/// Reads NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, a DICOM file, or a folder with one DICOM series.
+/// Reads NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, a DICOM file, or a folder with one DICOM series
+/// or numbered slices, into memory. A volume larger than half of the machine's memory is streamed.
 VOXLANE_API Image read(const std::filesystem::path& path);
 
-/// Computes the image and writes it in the format that the extension names. The file appears
-/// whole or not at all, and a failure leaves an existing file as it was.
+/// As `read`, but checks only the header now. Voxels are read a part at a time whenever they are
+/// needed, and damage to them is reported then. So is a change to the file in the meantime.
+VOXLANE_API Image read_streamed(const std::filesystem::path& path);
+
+/// Computes the image and writes it, a part at a time, in the format that the extension names. A
+/// folder, or a path that ends in a separator, gets numbered TIFF slices. The output appears whole
+/// or not at all, and a failure leaves an existing one as it was.
 VOXLANE_API void write(const Image& image, const std::filesystem::path& path,
                        const Context& context = {});
 

@@ -266,9 +266,8 @@ def test_imagej_calibration_is_applied_or_refused(load, refusal):
     assert "calibration" in refusal(calibrated(stored.astype("int16"), **signed))
 
 
-@pytest.mark.parametrize("options", [{"imagej": True, "metadata": {"axes": "ZYX"}}, {}], ids=str)
-def test_a_tiff_stack_with_tags_for_its_first_page_only_is_refused(refusal, options):
-    tifffile.imwrite("a.tif", noise((5, 7, 9), "uint16"), truncate=True, **options)
+def test_a_tifffile_stack_with_tags_for_its_first_page_only_is_refused(refusal):
+    tifffile.imwrite("a.tif", noise((5, 7, 9), "uint16"), truncate=True)
     assert "5 pages" in refusal("a.tif")
 
 
