@@ -9,6 +9,7 @@ add_executable(voxlane_io_tests
   header_test.cpp
   public_data_test.cpp
   round_trip_test.cpp
+  streaming_test.cpp
   write_test.cpp)
 target_link_libraries(voxlane_io_tests PRIVATE
   voxlane::io GTest::gmock GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -93,7 +93,12 @@ TEST_F(PublicData, EveryFormatCaseIsReadRightOrRefusedWithItsCause) {
     if (causes.contains(name) || expected.contains("refuse")) {
       EXPECT_THAT(read_refusal(data / "formats" / name), HasSubstr(causes.at(name)));
     } else {
-      expect_case(read(data / "formats" / name), expected);
+      const Image image = read(data / "formats" / name);
+      expect_case(image, expected);
+      const Image streamed = read_streamed(data / "formats" / name);
+      EXPECT_EQ(streamed.type(), image.type());
+      EXPECT_EQ(streamed.geometry(), image.geometry());
+      EXPECT_TRUE(voxels_of(streamed) == voxels_of(image));
     }
   }
 }

@@ -46,6 +46,18 @@ TEST_F(Writing, AFullDiskIsReportedAndLeavesTheOldFile) {
   }
 }
 
+TEST_F(Writing, AFullDiskLeavesTheOldSlices) {
+  const Image old = noise(uint8, {{3, 2, 2}});
+  const fs::path path = save("slices/", old);
+  const std::string cause = refusal(path, [&] {
+    const FullDisk full(1000);
+    write(noise(uint8, {{301, 203, 3}}), path);
+  });
+  EXPECT_THAT(cause, HasSubstr("too large"));
+  EXPECT_EQ(voxels_of(read(path)), voxels_of(old));
+  EXPECT_THAT(listing(), ElementsAre("slices"));
+}
+
 TEST_F(Writing, ABadPathIsRefused) {
   const Image image = noise(uint8, {{3, 2, 1}});
   EXPECT_THAT(write_refusal(image, folder / "no/a.nii"), HasSubstr("does not exist"));
