@@ -28,6 +28,14 @@ fs::path temporary_beside(const fs::path& target, std::int64_t bytes) {
   return target.parent_path() / fmt::format(".voxlane-{:08x}{:08x}.partial", random(), random());
 }
 
+void inherit_permissions(const fs::path& temporary, const fs::path& target) {
+  // Some file systems have no permissions to set.
+  std::error_code unsupported;
+  const fs::file_status existing = fs::status(target, unsupported);
+  if (fs::exists(existing))
+    fs::permissions(temporary, existing.permissions() | fs::perms::owner_write, unsupported);
+}
+
 OutputFile::OutputFile(const fs::path& path, std::int64_t bytes) : target_(target_of(path)) {
   const fs::file_status existing = fs::status(target_);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) refuse("it is not a regular file");
@@ -35,10 +43,7 @@ OutputFile::OutputFile(const fs::path& path, std::int64_t bytes) : target_(targe
   temporary_ = temporary_beside(target_, bytes);
   stream_.open(temporary_, std::ios::binary);
   check_stream();
-  // A private scan stays private when replaced. Some file systems have no permissions to set.
-  std::error_code unsupported;
-  if (fs::exists(existing))
-    fs::permissions(temporary_, existing.permissions() | fs::perms::owner_write, unsupported);
+  inherit_permissions(temporary_, target_);
 }
 
 OutputFile::~OutputFile() {

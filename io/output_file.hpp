@@ -27,6 +27,10 @@ std::filesystem::path target_of(const std::filesystem::path& path);
 /// An unused name beside `target`. Refuses if the disk has no room for `bytes`.
 std::filesystem::path temporary_beside(const std::filesystem::path& target, std::int64_t bytes = 0);
 
+/// Keeps a private scan private when it is replaced.
+void inherit_permissions(const std::filesystem::path& temporary,
+                         const std::filesystem::path& target);
+
 class OutputFile final : public Output {
  public:
   /// `bytes` is the least that will be written.

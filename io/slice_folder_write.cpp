@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <string>
@@ -44,12 +45,14 @@ std::vector<fs::path> replaceable_slices(const fs::path& folder) {
   return names;
 }
 
-/// A mount point cannot be renamed, and the current folder would vanish from under its user.
-void check_movable(const fs::path& folder) {
+void check_replaceable(const fs::path& folder) {
+  replaceable_slices(folder);
   struct stat own{};
   struct stat parent{};
-  if (::stat(folder.c_str(), &own) != 0 || ::stat(folder.parent_path().c_str(), &parent) != 0)
-    return;
+  if (::access(folder.c_str(), W_OK) != 0 || ::stat(folder.c_str(), &own) != 0 ||
+      ::stat(folder.parent_path().c_str(), &parent) != 0)
+    refuse_with_errno();
+  // A mount point cannot be renamed, and the current folder would vanish from under its user.
   if (own.st_dev != parent.st_dev || fs::equivalent(folder, "."))
     refuse("a mount point or the current folder cannot be replaced; name a new folder inside it");
 }
@@ -58,12 +61,10 @@ class SliceFolderOutput : public Output {
  public:
   explicit SliceFolderOutput(const WriteRequest& request)
       : layout_(request.layout), target_(target_of(request.path)) {
-    replaceable_slices(target_);
-    check_movable(target_);
+    if (fs::exists(target_)) check_replaceable(target_);
     temporary_ = temporary_beside(target_, layout_.byte_count());
-    // A private folder stays private when replaced.
-    fs::exists(target_) ? fs::create_directory(temporary_, target_)
-                        : fs::create_directory(temporary_);
+    fs::create_directory(temporary_);
+    inherit_permissions(temporary_, target_);
   }
 
   ~SliceFolderOutput() override {
