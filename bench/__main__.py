@@ -38,7 +38,9 @@ def main() -> None:
 
     rows = []
     for workload in WORKLOADS:
-        if options.only in workload.name and (kind == "gpu" or workload.gpu_side == 512):
+        if options.only in workload.name and (
+            kind == "gpu" or (workload.gpu_side, workload.place) == (512, "device")
+        ):
             rows.append(measure(workload, options.programs / "voxlane_timer", devices, peers))
             print(rows[-1], flush=True)
     if not rows:

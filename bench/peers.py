@@ -23,6 +23,7 @@ class Peer:
     upload: Callable[[Array], Any] = np.asarray
     download: Callable[[Any], Array] = np.asarray
     finish: Callable[[], object] = lambda: None
+    has_cupy_arrays: bool = False
 
 
 def itk() -> Peer:
@@ -42,7 +43,7 @@ def on_cupy_arrays(name: str, version: str, interface: str, module: Any) -> Peer
     import cupy
 
     finish = cupy.cuda.Device().synchronize
-    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish)
+    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish, True)
 
 
 def cupy() -> Peer:
@@ -91,3 +92,29 @@ def plain_copy(volume: Array, on_gpu: bool) -> Callable[[], object] | None:
         return None
     source, target = peer.upload(volume), peer.upload(volume)
     return lambda: (target.data.copy_from_device(source.data, source.nbytes), peer.finish())
+
+
+def pinned_copy(volume: Array) -> Array:
+    import cupyx
+
+    copy: Array = cupyx.empty_like_pinned(volume)
+    copy[...] = volume
+    return copy
+
+
+def bus_copy(volume: Array) -> Callable[[], object] | None:
+    """A call that uploads and downloads the volume at once, from pinned memory; None without CuPy."""
+    try:
+        import cupy
+    except ImportError:
+        return None
+    source, result = pinned_copy(volume), pinned_copy(volume)
+    up, down = cupy.asarray(volume), cupy.asarray(volume)
+    streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(2)]
+
+    def copy() -> None:
+        up.set(source, streams[0])
+        down.get(streams[1], out=result, blocking=False)
+        cupy.cuda.Device().synchronize()
+
+    return copy

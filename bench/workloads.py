@@ -1,7 +1,7 @@
 """The rows of the benchmark: what voxlane runs, and the same work in each peer."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 # Takes the peer's module and an image of the peer's own kind.
@@ -13,6 +13,8 @@ class Recipe:
     call: Call
     # The largest difference from voxlane that is allowed, as a share of the result's range.
     tolerance: float = 1e-5
+    # The share of voxels that may exceed it, for a mask whose threshold is found another way.
+    outliers: float = 0
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Workload:
     dtype: str = "float32"
     # The side of the volume on a GPU; the CPU always takes 256.
     gpu_side: int = 512
+    # Where input and result lie: "device", or for a GPU "pinned" or "ordinary" host memory.
+    place: str = "device"
 
 
 # ITK's fast Gaussian is a recursive approximation, which is coarse for a sigma near one voxel.
@@ -70,6 +74,22 @@ WORKLOADS = [
                 lambda itk, a: itk.GradientMagnitude(itk.SmoothingRecursiveGaussian(a, 1.0)),
                 RECURSIVE,
             ),
+        },
+    ),
+    replace(gaussian("Gaussian, sigma 2, pinned host to host", 2), place="pinned"),
+    replace(gaussian("Gaussian, sigma 2, ordinary host to host", 2), place="ordinary"),
+    Workload(
+        "recursive Gaussian, sigma 8",
+        "recursive_gaussian sigma=8",
+        {"itk": Recipe(lambda itk, a: itk.SmoothingRecursiveGaussian(a, 8.0))},
+    ),
+    Workload(
+        "Otsu",
+        "otsu",
+        {
+            "cucim": Recipe(lambda filters, a: a > filters.threshold_otsu(a), 0, outliers=0.01),
+            "cle": Recipe(lambda cle, a: cle.threshold_otsu(a), 0, outliers=0.01),
+            "itk": Recipe(lambda itk, a: itk.OtsuThreshold(a, 0, 1, 256), 0),
         },
     ),
     Workload(

@@ -152,7 +152,8 @@ class FileReader : public VoxelReader {
 };
 
 Image streamed(const Volume& volume, const fs::path& path) {
-  return stream_in({[=] { return std::make_unique<FileReader>(volume, path); }, volume.in_order},
+  return stream_in({[=] { return std::make_unique<FileReader>(volume, path); },
+                    volume.in_order || volume.decodes_blocks},
                    pixel_type_for(volume.type), volume.geometry, volume.components);
 }
 

@@ -62,9 +62,11 @@ class StackReader : public Reader {
 }  // namespace
 
 Volume stacked(Stack stack, const Layout& layout) {
-  return {layout, [shared = std::make_shared<const Stack>(std::move(stack)), layout] {
-            return std::make_unique<StackReader>(shared, layout.slice_bytes());
-          }};
+  Volume volume{layout, [shared = std::make_shared<const Stack>(std::move(stack)), layout] {
+                  return std::make_unique<StackReader>(shared, layout.slice_bytes());
+                }};
+  volume.decodes_blocks = true;
+  return volume;
 }
 
 }  // namespace voxlane::io

@@ -49,7 +49,7 @@ std::unique_ptr<Reader> reader_of(const Raster& raster) {
 
 Volume held_in_memory(Volume volume) {
   volume.open = [raster = load(volume)] { return reader_of(raster); };
-  volume.in_order = false;
+  volume.in_order = volume.decodes_blocks = false;
   return volume;
 }
 

@@ -36,6 +36,8 @@ struct Volume : Layout {
   std::function<std::unique_ptr<Reader>()> open{};
   /// Whether a pass can only go forwards.
   bool in_order = false;
+  /// Whether a read decodes a whole strip or file, so that each should be visited only once.
+  bool decodes_blocks = false;
 
   // What is left for `decoded` to do.
 

@@ -239,7 +239,7 @@ class Cutter {
   const CutOptions& options_;
   // For each step.
   std::vector<std::optional<Place>> kept_{whole_.size()};
-  std::vector<std::optional<double>> seconds_{whole_.size()};
+  std::vector<std::optional<double>> seconds_ = std::vector<std::optional<double>>(whole_.size());
   std::vector<bool> is_shared_ = std::vector<bool>(whole_.size());
   std::vector<std::size_t> last_reader_ = std::vector<std::size_t>(whole_.size());
 };
