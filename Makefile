@@ -26,7 +26,7 @@ test: build/venv/installed
 
 lint: build/venv/installed
 	scripts/install-packages build lint
-	cmake --preset default
+	cmake --preset lint
 	scripts/lint
 
 bench: build/venv/installed

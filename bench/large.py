@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -72,7 +73,7 @@ def main() -> None:
             command = [options.program, "run", source, result, "gaussian", f"sigma={SIGMA}"]
             command += ["--device", device, "--memory", options.memory, "--stats", stats]
             seconds, resident = run([*map(str, command), "--explain"])
-            header = result.stat().st_size - 4 * np.prod(noise.shape)
+            header = result.stat().st_size - 4 * math.prod(noise.shape)
             voxels = np.memmap(result, np.float32, "r", header, noise.shape)
             ends = {z: np.array(voxels[z]) for z in [0, depth // 2, depth - 1]}
             runs[device] = seconds, resident, json.loads(stats.read_text()), ends

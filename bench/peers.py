@@ -103,7 +103,7 @@ def pinned_copy(volume: Array) -> Array:
 
 
 def bus_copy(volume: Array) -> Callable[[], object] | None:
-    """A call that uploads and downloads the volume at once, from pinned memory; None without CuPy."""
+    """A call that moves the volume up and down at once, in pinned memory; None without CuPy."""
     try:
         import cupy
     except ImportError:

@@ -12,7 +12,7 @@ namespace voxlane::io {
 namespace {
 
 /// How much is read at once for conversion: enough slices for several cores to decode.
-constexpr std::int64_t buffer_bytes = 8 << 20;
+constexpr std::int64_t conversion_bytes = 8 << 20;
 
 struct Range {
   double min = 0;
@@ -49,7 +49,7 @@ void for_each_run(const Volume& volume, Reader& reader, std::int64_t first, std:
                   std::vector<std::byte>& buffer, const Visit& visit) {
   const std::int64_t size = volume.type.bytes;
   const std::int64_t part_length = volume.byte_count() / size / std::ssize(volume.rescales);
-  const std::int64_t step = std::min(count, buffer_bytes / size);
+  const std::int64_t step = std::min(count, conversion_bytes / size);
   buffer.resize(std::max(std::ssize(buffer), step * size));
   for (const std::int64_t end = first + count; first < end; first += step) {
     const auto bytes = std::span(buffer).first(std::min(step, end - first) * size);

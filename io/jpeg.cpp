@@ -35,17 +35,17 @@ void on_message(j_common_ptr codec, int level) {
 
 /// libjpeg's state for one file.
 template <class State>
-struct Codec : State {
+struct JpegCodec : State {
   jpeg_error_mgr errors{};
 
-  Codec() : State{} {
+  JpegCodec() : State{} {
     this->err = jpeg_std_error(&errors);
     errors.error_exit = on_error;
     errors.emit_message = on_message;
   }
-  Codec(const Codec&) = delete;
-  Codec& operator=(const Codec&) = delete;
-  ~Codec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<State*>(this))); }
+  JpegCodec(const JpegCodec&) = delete;
+  JpegCodec& operator=(const JpegCodec&) = delete;
+  ~JpegCodec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<State*>(this))); }
 };
 
 /// Passes libjpeg's output on to a file.
@@ -112,7 +112,7 @@ Layout read_header(jpeg_decompress_struct& decoder, const std::vector<unsigned c
 
 Raster decode(const OpenFile& file) {
   const std::vector<unsigned char> contents = contents_of(file);
-  Codec<jpeg_decompress_struct> decoder;
+  JpegCodec<jpeg_decompress_struct> decoder;
   Raster raster(read_header(decoder, contents));
   jpeg_start_decompress(&decoder);
   while (decoder.output_scanline < decoder.output_height) {
@@ -134,9 +134,9 @@ void check_jpeg(const Layout& layout) {
     refuse("JPEG holds at most {} pixels along an axis; write .png or .tif", JPEG_MAX_DIMENSION);
 }
 
-void encode(const Raster& raster, OutputFile& file) {
+void encode_jpeg(const Raster& raster, OutputFile& file) {
   Destination destination(file);
-  Codec<jpeg_compress_struct> encoder;
+  JpegCodec<jpeg_compress_struct> encoder;
   jpeg_create_compress(&encoder);
   encoder.dest = &destination;
   encoder.image_width = raster.geometry.size[0];
@@ -159,7 +159,7 @@ void encode(const Raster& raster, OutputFile& file) {
 Volume open_jpeg(const std::filesystem::path& path) {
   const auto file = std::make_shared<const OpenFile>(path);
   const std::vector<unsigned char> contents = contents_of(*file);
-  Codec<jpeg_decompress_struct> decoder;
+  JpegCodec<jpeg_decompress_struct> decoder;
   return {read_header(decoder, contents), [file] { return reader_of(decode(*file)); }};
 }
 

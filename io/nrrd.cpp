@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The fields that itk::NrrdImageIO does not pass on.
-struct Header {
+struct NrrdHeader {
   std::unique_ptr<Nrrd, decltype(&nrrdNuke)> fields{nrrdNew(), nrrdNuke};
   std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> storage{nrrdIoStateNew(), nrrdIoStateNix};
 };
@@ -52,8 +52,8 @@ std::int64_t scan_header(const fs::path& path) {
   return file.eof() ? static_cast<std::int64_t>(fs::file_size(path)) : std::int64_t{file.tellg()};
 }
 
-Header load_header(const fs::path& path) {
-  Header header;
+NrrdHeader load_header(const fs::path& path) {
+  NrrdHeader header;
   header.storage->skipData = 1;
   if (nrrdLoad(header.fields.get(), path.string().c_str(), header.storage.get()) != 0)
     refuse("its NRRD header is not usable: {}", take_nrrd_error());
@@ -115,7 +115,7 @@ Volume open_voxels(const fs::path& path, std::int64_t offset, const NrrdIoState&
   return storage.endian != airMyEndian() ? byte_swapped(volume) : volume;
 }
 
-std::string header_for(const Layout& layout) {
+std::string nrrd_header_for(const Layout& layout) {
   const Geometry& geometry = layout.geometry;
   const int dimension = dimension_in_file(geometry);
   const auto tuple = [&](const Vector& vector) {
@@ -143,7 +143,7 @@ std::string header_for(const Layout& layout) {
 Volume open_nrrd(const fs::path& path) {
   const std::int64_t header_bytes = scan_header(path);
   auto lock = lock_itk();
-  const Header header = load_header(path);
+  const NrrdHeader header = load_header(path);
   Layout layout = read_layout(*itk::NrrdImageIO::New(), path);
   lock.unlock();
 
@@ -160,7 +160,7 @@ Volume open_nrrd(const fs::path& path) {
 }
 
 std::unique_ptr<Output> start_nrrd(const WriteRequest& request) {
-  const std::string header = header_for(request.layout);
+  const std::string header = nrrd_header_for(request.layout);
   return start_raw(request.path, request.layout, std::as_bytes(std::span(header)));
 }
 

@@ -25,25 +25,25 @@ void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 /// libpng's state for one file.
 template <auto create, auto destroy>
-struct Codec {
+struct PngCodec {
   png_structp png = create(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
 
-  Codec() {
+  PngCodec() {
     if (!info) throw std::bad_alloc();
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   }
-  Codec(const Codec&) = delete;
-  Codec& operator=(const Codec&) = delete;
-  ~Codec() { destroy(&png, &info); }
+  PngCodec(const PngCodec&) = delete;
+  PngCodec& operator=(const PngCodec&) = delete;
+  ~PngCodec() { destroy(&png, &info); }
 };
 
 void destroy_decoder(png_structpp png, png_infopp info) {
   png_destroy_read_struct(png, info, nullptr);
 }
 
-using Decoder = Codec<png_create_read_struct, destroy_decoder>;
-using Encoder = Codec<png_create_write_struct, png_destroy_write_struct>;
+using Decoder = PngCodec<png_create_read_struct, destroy_decoder>;
+using Encoder = PngCodec<png_create_write_struct, png_destroy_write_struct>;
 
 /// PNG's 16-bit values are big-endian.
 void use_native_byte_order(png_structp png) {
@@ -102,7 +102,7 @@ void check_png(const Layout& layout) {
   if (layout.components > 4) refuse("PNG holds 1 to 4 components; write .tif or .nrrd");
 }
 
-void encode(const Raster& raster, OutputFile& file) {
+void encode_png(const Raster& raster, OutputFile& file) {
   const Encoder encoder;
   png_structp png = encoder.png;
   png_infop info = encoder.info;

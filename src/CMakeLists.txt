@@ -13,6 +13,15 @@ add_custom_command(
   DEPENDS ${kernels} ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake
   VERBATIM)
 
+# Highway includes such a file once for each target, so it cannot be part of a batch.
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} dispatches REGEX "foreach_target")
+  if(dispatches)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(voxlane_objects OBJECT ${sources} ${embedded})
 target_include_directories(voxlane_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)

@@ -22,8 +22,9 @@ if(VOXLANE_IO)
   target_link_libraries(voxlane_example PRIVATE voxlane::io)
 endif()
 
-# PoCL otherwise compiles each kernel a second time, for its group size.
-set(pocl POCL_WORK_GROUP_SPECIALIZATION=0)
+# PoCL compiles the suite's hundreds of kernels three times sooner so. The Python tests run it as
+# users do.
+set(pocl POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-DUNROLL=)
 
 # Runs the tests that match `filter`; further arguments are environment settings.
 function(add_suite name filter)

@@ -63,7 +63,9 @@ typedef unsigned long u64;
 
 #endif
 
+#ifndef UNROLL
 #define UNROLL _Pragma("unroll")
+#endif
 
 typedef unsigned char u8;
 typedef signed char i8;

@@ -6,9 +6,8 @@ namespace voxlane {
 
 int64_t chunk_bytes(int64_t budget) {
   constexpr int64_t least = 64 << 10;
-  int64_t most = 8 << 20;
-  if (const std::string text = os::environment("VX_CHUNK"); !text.empty())
-    most = std::stoll(text) << 20;  // TUNE
+  // On an H100's host, 2 MiB and 32 MiB were both a quarter slower.
+  constexpr int64_t most = 8 << 20;
   return budget > 0 ? std::clamp(budget / 8, least, most) : most;
 }
 

@@ -85,6 +85,8 @@ class Survey {
     const double all = std::reduce(load_compute_store.begin(), load_compute_store.end());
     const auto tiles = static_cast<double>(stage_.tiles());
     stage_.seconds = longest + (all - longest) / tiles + tiles * tile_latency;
+    // Work on halos is not free even when it is hidden: on the CPU the three share the cores.
+    stage_.seconds += load_compute_store[1] * (is_gpu_ ? 0.25 : 1);
   }
 
  private:

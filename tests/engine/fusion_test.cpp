@@ -28,7 +28,7 @@ Case between_formulas(std::string name, const Volume& input, const std::string& 
 
 // A case for each kernel with hooks. Its steps are tested apart against independent references, and
 // the harness holds the fused run to the bits of the unfused one.
-const Cases cases("fused", [](CaseList& list) {
+const Cases fusion_cases("fused", [](CaseList& list) {
   const Volume scan = noise(oblique({67, 35, 19}), int16);
   list.push_back(between_formulas("short_taps", scan, "gaussian sigma=0.5 border=constant"));
   list.push_back(between_formulas("long_taps", scan, "mean radius=13,0,0"));

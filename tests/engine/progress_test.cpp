@@ -14,7 +14,7 @@ namespace {
 
 VOXLANE_DEVICE_SUITE(Progress);
 
-constexpr Geometry grid{.size = {128, 128, 48}};
+constexpr Geometry slab_grid{.size = {128, 128, 48}};
 /// Slabs under this budget are large enough to get threads of their own.
 constexpr std::int64_t budget = 1500 << 10;
 
@@ -30,7 +30,7 @@ TEST_P(Progress, RisesFromZeroToOneOnTheCallersThread) {
     return true;
   };
   const Context watched({.device = GetParam(), .memory = budget, .progress = hear});
-  streamed_bytes_of(rescale(smooth(streamed(noise(grid).image(), true))), watched);
+  streamed_bytes_of(rescale(smooth(streamed(noise(slab_grid).image(), true))), watched);
   ASSERT_GT(heard.size(), 10);
   EXPECT_EQ(heard.front(), 0);
   EXPECT_EQ(heard.back(), 1);
@@ -40,7 +40,7 @@ TEST_P(Progress, RisesFromZeroToOneOnTheCallersThread) {
 
 TEST_P(Progress, CancelsAndFreesAllMemory) {
   const auto reads = std::make_shared<Reads>();
-  const Image input = streamed(noise(grid).image(), true, reads);
+  const Image input = streamed(noise(slab_grid).image(), true, reads);
   const MemoryPool& pool = open_device(GetParam()).pool();
   const std::int64_t live = pool.live_bytes();
   const Context impatient(
@@ -48,19 +48,20 @@ TEST_P(Progress, CancelsAndFreesAllMemory) {
   EXPECT_THROW(streamed_bytes_of(smooth(input), impatient), Cancelled);
   EXPECT_LT(reads->bytes, input.byte_count());
   EXPECT_EQ(pool.live_bytes(), live);
-  EXPECT_TRUE(bytes_of(smooth(input), context) == bytes_of(smooth(noise(grid).image()), context));
+  EXPECT_TRUE(bytes_of(smooth(input), context) ==
+              bytes_of(smooth(noise(slab_grid).image()), context));
 }
 
 TEST_P(Progress, PassesOnWhatAReaderOrASinkThrows) {
   struct Failing final : VoxelReader {
     void read(std::int64_t first, std::span<std::byte> voxels) override {
-      if (first > grid.voxel_count() / 2) throw std::out_of_range("the reader");
+      if (first > slab_grid.voxel_count() / 2) throw std::out_of_range("the reader");
       std::ranges::fill(voxels, std::byte{});
     }
   };
   const Context tight({.device = GetParam(), .memory = budget});
   const Image failing =
-      stream_in({[] { return std::make_unique<Failing>(); }}, PixelType::float32, grid);
+      stream_in({[] { return std::make_unique<Failing>(); }}, PixelType::float32, slab_grid);
   const VoxelSink refuse = [](auto /*voxels*/) { throw std::length_error("the sink"); };
   for (const Image& image : {smooth(failing), failing}) {
     EXPECT_THROW(streamed_bytes_of(image, tight), std::out_of_range);

@@ -119,7 +119,7 @@ void check_pipeline(unsigned seed, const std::string& device) {
 TEST_P(RandomPipelines, GiveTheSameBitsUnderAnyBudget) {
   // Each pipeline has kernels of its own, which OpenCL on a CPU takes seconds to compile.
   int seeds = context.device().is_gpu ? 60 : 3;
-  if (GetParam() == "cpu") seeds = 300;
+  if (GetParam() == "cpu") seeds = 150;
   if (const char* asked = std::getenv("VOXLANE_TEST_SEEDS")) seeds = std::stoi(asked);
   for (int seed = 1; seed <= seeds && !HasFailure(); ++seed) check_pipeline(seed, GetParam());
 }

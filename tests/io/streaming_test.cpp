@@ -11,7 +11,7 @@ namespace {
 using enum PixelType;
 using Size = PerAxis<std::int64_t>;
 
-constexpr std::array names{"a.nii", "a.nii.gz", "a.nrrd", "a.mha", "a.tif", "slices/"};
+constexpr std::array streamed_names{"a.nii", "a.nii.gz", "a.nrrd", "a.mha", "a.tif", "slices/"};
 
 class Streaming : public Files {
  protected:
@@ -48,7 +48,7 @@ Image failing(const Geometry& geometry, int components) {
 TEST_F(Streaming, AnyPartOfAFileIsThatPartOfTheImage) {
   for (const int components : {1, 3}) {
     const Image image = noise(uint16, {{131, 67, 19}}, components);
-    for (const char* name : names) {
+    for (const char* name : streamed_names) {
       SCOPED_TRACE(name);
       write(image, folder / name, tiled);
       const Image streamed = read_streamed(folder / name);
@@ -63,7 +63,7 @@ TEST_F(Streaming, AnyPartOfAFileIsThatPartOfTheImage) {
 
 TEST_F(Streaming, SeveralPassesMayBeUnderWayAtOnce) {
   const Image image = noise(uint16, {{131, 67, 19}});
-  for (const char* name : names) {
+  for (const char* name : streamed_names) {
     const Image streamed = read_streamed(save(name, image));
     std::array<std::future<std::string>, 4> passes;
     for (auto& pass : passes)
@@ -101,7 +101,7 @@ TEST_F(Streaming, AShortFileIsRefusedAtOnce) {
 }
 
 TEST_F(Streaming, AFileThatIsWrittenToIsRefused) {
-  for (const std::string name : names) {
+  for (const std::string name : streamed_names) {
     const fs::path path = save(name, noise(uint8, {{64, 64, 4}}));
     const Image streamed = read_streamed(path);
     std::fstream(name == "slices/" ? path / "slice_0002.tif" : path).seekp(1000) << "new";
@@ -111,7 +111,7 @@ TEST_F(Streaming, AFileThatIsWrittenToIsRefused) {
 
 TEST_F(Streaming, AnOutputThatReplacesItsInputDoesNotMixWithIt) {
   const Image image = noise(uint16, {{131, 67, 19}});
-  for (const std::string name : names) {
+  for (const std::string name : streamed_names) {
     const fs::path path = save(name, image);
     const Image streamed = read_streamed(path);
     write(cast(streamed, {float32}), path, tiled);
@@ -122,13 +122,13 @@ TEST_F(Streaming, AnOutputThatReplacesItsInputDoesNotMixWithIt) {
       EXPECT_TRUE(voxels_of(streamed) == voxels_of(image)) << name;
     }
   }
-  EXPECT_EQ(listing().size(), names.size());
+  EXPECT_EQ(listing().size(), streamed_names.size());
 }
 
 TEST_F(Streaming, ARelativePathSurvivesAChangeOfFolder) {
   const Image image = noise(uint8, {{9, 7, 5}});
   const fs::path elsewhere = fs::current_path();
-  for (const char* name : names) {
+  for (const char* name : streamed_names) {
     save(name, image);
     fs::current_path(folder);
     const Image streamed = read_streamed(name);
@@ -140,7 +140,7 @@ TEST_F(Streaming, ARelativePathSurvivesAChangeOfFolder) {
 TEST_F(Streaming, AFailedComputationKeepsItsTypeAndLeavesTheOldOutput) {
   const Image old = noise(uint8, {{3, 2, 2}});
   const Geometry geometry{{256, 256, 16}};
-  for (const char* name : names) {
+  for (const char* name : streamed_names) {
     const fs::path path = save(name, old);
     EXPECT_THAT([&] { write(failing<Cancelled>(geometry, 1), path, tiled); },
                 testing::ThrowsMessage<Cancelled>("stop"));

@@ -206,7 +206,7 @@ void add_regions(CaseList& list, const Volume& scan) {
                   exact});
 }
 
-const Cases cases("as_itk", [](CaseList& list) {
+const Cases against_itk_cases("as_itk", [](CaseList& list) {
   const Volume scan = noise(oblique({67, 35, 19}), int16);
   add_neighbourhoods(list, "", scan);
   add_neighbourhoods(list, "_of_a_slice", noise(oblique({67, 35, 1}), int16));

@@ -39,7 +39,7 @@ void add_operator(CaseList& list, const std::string& name, PixelType result_type
                   left.map(result_type, [=](double value) { return rounded(value, 3); })));
 }
 
-const Cases cases("arithmetic", [](CaseList& list) {
+const Cases arithmetic_cases("arithmetic", [](CaseList& list) {
   add_operator(list, "add", float32, std::plus());
   add_operator(list, "subtract", float32, std::minus());
   add_operator(list, "multiply", float32, std::multiplies());

@@ -139,7 +139,7 @@ void add_derivatives(CaseList& cases) {
                    1e-3});  // what cutting the kernel at 4 sigma loses
 }
 
-const Cases cases("gaussian", [](CaseList& list) {
+const Cases gaussian_cases("gaussian", [](CaseList& list) {
   add_shapes(list);
   add_radii(list);
   add_borders(list);

@@ -27,7 +27,7 @@ Volume split_bytes(const Volume& volume) {
   return volume.map(uint8, [&](double value) { return value > best.second; });
 }
 
-const Cases cases("otsu", [](CaseList& list) {
+const Cases otsu_cases("otsu", [](CaseList& list) {
   const auto skewed = [](double v) { return std::floor(v * v / 300) + 20; };
   list.push_back(
       {"of_uint8", noise({{67, 35, 31}}, uint8).map(uint8, skewed), "otsu", split_bytes, exact});

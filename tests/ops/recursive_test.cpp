@@ -61,7 +61,7 @@ Case parabola_derivative(int axis, int order) {
           [=](const Volume&) { return Volume{grid, float64, 1, {order == 1 ? 3 : 0.5}}; }, 1e-12};
 }
 
-const Cases cases("recursive_gaussian", [](CaseList& list) {
+const Cases recursive_cases("recursive_gaussian", [](CaseList& list) {
   list.push_back(smoothing("small", noise(oblique({19, 17, 18})), {1, 2, 1.5}));
   list.push_back(smoothing("of_a_vector_image", noise({{37, 21, 3}}, float32, 2), {1, 1, 1}));
   list.push_back(smoothing("in_float64", noise({{37, 21, 9}}, float64), {2, 0.7, 1}));

@@ -141,7 +141,9 @@ def test_the_kernel_cache_may_be_shared_damaged_or_unwritable(voxlane, device):
 def test_help_lists_the_common_options(voxlane, command):
     assert command in voxlane().stdout
     text = voxlane(command, "--help").stdout
-    assert all(option in text for option in ("--device", "--memory", "--threads", "--stats", "--explain"))
+    assert all(
+        option in text for option in ("--device", "--memory", "--threads", "--stats", "--explain")
+    )
 
 
 def test_ops_gives_units_and_defaults(voxlane):

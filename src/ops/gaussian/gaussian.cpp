@@ -63,7 +63,7 @@ Image gaussian(const Image& image, const GaussianOptions& options) {
 
 namespace {
 
-const TableEntry entry{
+const TableEntry gaussian_entry{
     {"gaussian", "Smooth with a Gaussian, or take its derivatives",
      "The sampled Gaussian of radius int(4 sigma / spacing + 0.5), as SciPy's `gaussian_filter`. "
      "Derivatives are along the image's axes and per mm; order=1,0,0 gives d/dx."},

@@ -22,11 +22,12 @@ Image mean(const Image& image, const MeanOptions& options) {
 
 namespace {
 
-const TableEntry entry{{"mean", "Average over a box",
-                        "As ITK's MeanImageFilter, but an integer image is not truncated."},
-                       mean,
-                       {{"radius", &MeanOptions::radius, "voxels", "the box is 2 radius + 1 wide"},
-                        border_key<MeanOptions>()}};
+const TableEntry mean_entry{
+    {"mean", "Average over a box",
+     "As ITK's MeanImageFilter, but an integer image is not truncated."},
+    mean,
+    {{"radius", &MeanOptions::radius, "voxels", "the box is 2 radius + 1 wide"},
+     border_key<MeanOptions>()}};
 
 }  // namespace
 }  // namespace voxlane

@@ -15,7 +15,7 @@
 namespace voxlane {
 namespace {
 
-constexpr int max_bins = 1 << 16;
+constexpr int max_otsu_bins = 1 << 16;
 
 /// The bins of ITK's OtsuThresholdImageFilter.
 struct Bins {
@@ -133,7 +133,7 @@ class Level final : public OtsuOp {
   }
 };
 
-const TableEntry entry{
+const TableEntry otsu_entry{
     {"otsu", "A 0/1 uint8 mask of the voxels above Otsu's threshold",
      "The threshold is that of ITK's OtsuThresholdImageFilter, but 1 marks the bright class, where "
      "ITK's inside value marks the dark one. The bins span the finite values, or all of an 8-bit "
@@ -146,8 +146,8 @@ const TableEntry entry{
 }  // namespace
 
 Image otsu(const Image& image, const OtsuOptions& options) {
-  if (options.bins < 2 || options.bins > max_bins) {
-    fail("otsu: bins must be 2 to {}, not {}", max_bins, options.bins);
+  if (options.bins < 2 || options.bins > max_otsu_bins) {
+    fail("otsu: bins must be 2 to {}, not {}", max_otsu_bins, options.bins);
   }
   const PixelType type = image.type();
   const PixelType real = exact_real(type);

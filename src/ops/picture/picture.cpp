@@ -75,7 +75,7 @@ Image picture(const Image& image, const Bounds& window) {
 
 namespace {
 
-const TableEntry entry{
+const TableEntry picture_entry{
     {"picture", "Make a 2D image ready for PNG: upright, with square pixels, in uint8",
      "It is hung as a radiologist would: the patient's left on the right, the head or the front at "
      "the top, and a sagittal slice facing left. Pixels are repeated, not interpolated."},

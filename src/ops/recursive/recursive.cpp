@@ -14,14 +14,15 @@ namespace {
 
 using Pair = std::array<std::complex<double>, 2>;
 
-constexpr int max_order = 2;
+constexpr int max_recursive_order = 2;
 constexpr double max_sigma_in_voxels = 1 << 18;
 
 // At n >= 0 voxels the response is the sum of Re(amplitude exp(exponent n / sigma)).
 constexpr Pair exponents{{{-1.3932, 0.6681}, {-1.3732, 2.0787}}};
-constexpr std::array<Pair, max_order + 1> amplitudes{{{{{1.3530, -1.8151}, {-0.3531, -0.0902}}},
-                                                      {{{-0.6724, 3.4327}, {0.6724, -0.6100}}},
-                                                      {{{-1.3563, -5.2318}, {0.3446, 2.2355}}}}};
+constexpr std::array<Pair, max_recursive_order + 1> amplitudes{
+    {{{{1.3530, -1.8151}, {-0.3531, -0.0902}}},
+     {{{-0.6724, 3.4327}, {0.6724, -0.6100}}},
+     {{{-1.3563, -5.2318}, {0.3446, 2.2355}}}}};
 
 /// The sum of n to the `power` times the response, over both sides, where it has that parity.
 double moment(int power, const Pair& amplitude, const Pair& poles) {
@@ -56,7 +57,7 @@ Waves gaussian_waves(double sigma, double spacing, int order) {
   return waves;
 }
 
-const TableEntry entry{
+const TableEntry recursive_gaussian_entry{
     {"recursive_gaussian", "Smooth with ITK's recursive Gaussian, or take its derivatives",
      "As ITK's SmoothingRecursiveGaussianImageFilter: within 0.3% of the Gaussian's peak from a "
      "sigma of one voxel up, at the same cost for any sigma. The edge voxel is repeated, and a NaN "
@@ -106,7 +107,7 @@ Image recursive_gaussian(const Image& image, const RecursiveGaussianOptions& opt
   constexpr std::string_view name = "recursive_gaussian";
   const Geometry& geometry = image.geometry();
   const auto sigma = per_axis(name, "sigma", options.sigma, geometry, 1e30);
-  const auto order = per_axis(name, "order", options.order, geometry, max_order);
+  const auto order = per_axis(name, "order", options.order, geometry, max_recursive_order);
   if (geometry.dimension() == 2 && order[2] > 0) {
     fail("{}: a 2D image has no derivative along z", name);
   }
