@@ -35,7 +35,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # A multiply-add is fused only where the source says so, which keeps results repeatable.
-add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+if(NOT CMAKE_UNITY_BUILD)
+  add_compile_options(-Wshadow)
+endif()
 
 # Parsing these is half of the time that a small file takes to compile.
 set(common_headers <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional>

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "poll.hpp"
 #include "refuse.hpp"
 
 namespace voxlane::io {
@@ -89,6 +90,7 @@ void InputFile::finish() {
 }
 
 std::size_t InputFile::inflate_some(std::span<std::byte> destination) {
+  Polling::poll();
   inflate_state& state = *inflater_;
   // A gzip file may be several members end to end, as bgzip writes.
   if (state.block_state == ISAL_BLOCK_FINISH) isal_inflate_reset(&state);

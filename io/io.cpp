@@ -10,6 +10,7 @@
 #include "decode.hpp"
 #include "formats.hpp"
 #include "open_file.hpp"
+#include "poll.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
@@ -122,6 +123,8 @@ auto naming_the_file(std::string_view verb, const fs::path& path, const Work& wo
   };
   try {
     return work();
+  } catch (const Cancelled&) {
+    throw;
   } catch (const Error& error) {
     throw Error(line(error.what()));
   } catch (const fs::filesystem_error& error) {
@@ -139,9 +142,11 @@ class FileReader : public VoxelReader {
         reader_(naming_the_file("read", path_, volume.open)) {}
 
   void read(std::int64_t first, std::span<std::byte> voxels) override {
+    const Polling polling(poll);
     naming_the_file("read", path_, [&] { reader_->read(first * voxel_bytes_, voxels); });
   }
   void finish() override {
+    const Polling polling(poll);
     naming_the_file("read", path_, [&] { reader_->finish(); });
   }
 

@@ -165,7 +165,7 @@ Volume open_jpeg(const std::filesystem::path& path) {
 
 std::unique_ptr<Output> start_jpeg(const WriteRequest& request) {
   check_jpeg(request.layout);
-  return start_whole(request.path, request.layout, encode);
+  return start_whole(request.path, request.layout, encode_jpeg);
 }
 
 }  // namespace voxlane::io

@@ -32,7 +32,7 @@ void set_placement(nifti_1_header& header, const Geometry& geometry) {
   header.xyzt_units = NIFTI_UNITS_MM;
 }
 
-std::array<std::byte, nifti_first_voxel> header_for(const Layout& layout) {
+std::array<std::byte, nifti_first_voxel> nifti_header_for(const Layout& layout) {
   constexpr short limit = std::numeric_limits<short>::max();
   if (std::ranges::max(layout.geometry.size) > limit || layout.components > limit)
     refuse("NIfTI holds at most {} voxels along an axis; write .nrrd or .mha", limit);
@@ -94,13 +94,13 @@ class PlanarOutput : public Output {
 }  // namespace
 
 std::unique_ptr<Output> start_nifti(const WriteRequest& request) {
-  const auto header = header_for(request.layout);
+  const auto header = nifti_header_for(request.layout);
   if (request.layout.components > 1) return std::make_unique<PlanarOutput>(request, header);
   return start_raw(request.path, request.layout, header);
 }
 
 std::unique_ptr<Output> start_nifti_gz(const WriteRequest& request) {
-  return start_gzip(request.path, header_for(request.layout), request.threads);
+  return start_gzip(request.path, nifti_header_for(request.layout), request.threads);
 }
 
 }  // namespace voxlane::io

@@ -38,7 +38,7 @@ std::string take_nrrd_error() {
 
 /// Checks what NrrdIO would report obscurely. Returns the offset of the first byte after the
 /// header.
-std::int64_t scan_header(const fs::path& path) {
+std::int64_t scan_nrrd_header(const fs::path& path) {
   std::ifstream file = open_for_reading(path);
   std::string line;
   if (!std::getline(file, line) || !line.starts_with("NRRD")) refuse("it has no NRRD header");
@@ -141,7 +141,7 @@ std::string nrrd_header_for(const Layout& layout) {
 }  // namespace
 
 Volume open_nrrd(const fs::path& path) {
-  const std::int64_t header_bytes = scan_header(path);
+  const std::int64_t header_bytes = scan_nrrd_header(path);
   auto lock = lock_itk();
   const NrrdHeader header = load_header(path);
   Layout layout = read_layout(*itk::NrrdImageIO::New(), path);

@@ -136,7 +136,7 @@ Volume open_png(const std::filesystem::path& path) {
 
 std::unique_ptr<Output> start_png(const WriteRequest& request) {
   check_png(request.layout);
-  return start_whole(request.path, request.layout, encode);
+  return start_whole(request.path, request.layout, encode_png);
 }
 
 }  // namespace voxlane::io

@@ -237,7 +237,7 @@ Volume open_tiff_slice(const std::filesystem::path& path, std::int64_t file_coun
   check_file_holds(layout.byte_count(), input->size(), max_ratio);
 
   Volume volume{layout, [pages] { return std::make_unique<TiffReader>(pages); }};
-  volume.decodes_blocks = true;
+  volume.decodes_blocks = max_ratio > 1;
   if (bare) {
     const auto start = static_cast<std::int64_t>(TIFFGetStrileOffset(file.get(), 0));
     volume = volume_in({.path = path, .offset = start}, layout);

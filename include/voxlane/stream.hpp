@@ -26,6 +26,10 @@ class VOXLANE_API VoxelReader {
 
   /// Follows the last read, which need not have reached the end: the place to verify a checksum.
   virtual void finish() {}
+
+  /// Set by voxlane. A call that can take seconds should call it often: it keeps the progress
+  /// callback going, and throws Cancelled if the work is to stop.
+  std::function<void()> poll = [] {};
 };
 
 struct VoxelSource {

@@ -12,6 +12,11 @@ int64_t modulo(int64_t index, int64_t period) {
 
 }  // namespace
 
+int64_t border_period(Border border, int64_t extent) {
+  if (border == Border::mirror) return std::max<int64_t>(2 * extent - 2, 1);
+  return border == Border::reflect ? 2 * extent : extent;
+}
+
 int64_t border_index(Border border, int64_t index, int64_t extent) {
   if (index >= 0 && index < extent) return index;
   switch (border) {
@@ -22,7 +27,7 @@ int64_t border_index(Border border, int64_t index, int64_t extent) {
       return std::min(phase, 2 * extent - 1 - phase);
     }
     case Border::mirror: {
-      const int64_t period = std::max<int64_t>(2 * extent - 2, 1);
+      const int64_t period = border_period(border, extent);
       const int64_t phase = modulo(index, period);
       return std::min(phase, period - phase);
     }
@@ -34,19 +39,24 @@ int64_t border_index(Border border, int64_t index, int64_t extent) {
   fail("{} is not a border rule", static_cast<int>(border));
 }
 
+std::pair<int64_t, int64_t> border_span(Border border, int64_t first, int64_t last,
+                                        int64_t extent) {
+  if (border == Border::constant) border = Border::nearest;
+  const int64_t a = border_index(border, first, extent);
+  const int64_t b = border_index(border, last, extent);
+  if (border == Border::nearest) return {a, b};
+  // Between the two ends of the axis, indices only rise or only fall.
+  const auto passes = [&](int64_t end) {
+    return modulo(end - first, border_period(border, extent)) <= last - first;
+  };
+  return {passes(0) ? 0 : std::min(a, b), passes(extent - 1) ? extent - 1 : std::max(a, b)};
+}
+
 Box stencil_box(const Box& box, const Index& radius, Border border, const Index& extent) {
   Box needed;
   for (int axis = 0; axis < 3; ++axis) {
-    int64_t first = box.start[axis];
-    int64_t last = box.end(axis) - 1;
-    for (int64_t step = 1; step <= radius[axis]; ++step) {
-      for (const int64_t index : {box.start[axis] - step, box.end(axis) - 1 + step}) {
-        const int64_t source = border_index(border, index, extent[axis]);
-        if (source == outside) continue;
-        first = std::min(first, source);
-        last = std::max(last, source);
-      }
-    }
+    const auto [first, last] = border_span(border, box.start[axis] - radius[axis],
+                                           box.end(axis) - 1 + radius[axis], extent[axis]);
     needed.start[axis] = first;
     needed.size[axis] = last - first + 1;
   }

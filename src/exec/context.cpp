@@ -3,6 +3,7 @@
 #include "voxlane/context.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/check.hpp"
 #include "exec/runner.hpp"
@@ -99,7 +100,13 @@ void Image::copy_to(std::span<std::byte> destination, const Context& context) co
       std::ranges::copy(voxels, destination.begin() + first * format.voxel_bytes());
     };
   }
-  if (reads_from(*node_, destination)) delivery = Delivery::over_the_input;
+  if (reads_from(*node_, destination)) {
+    delivery = Delivery::over_the_input;
+    if (node_->voxels.buffer.device) {
+      std::memmove(destination.data(), node_->voxels.buffer.host(), destination.size());
+      return;
+    }
+  }
   Runner::of(context).deliver(*node_, delivery, store);
 }
 

@@ -17,6 +17,7 @@ std::string in_units(int64_t bytes) {
 }
 
 std::string tiles_of(const Stage& stage) {
+  if (stage.is_copy()) return "a copy";
   if (stage.tiles() == 1) return "whole";
   const bool is_slab = std::ranges::count(stage.tile_counts(), 1) == 2;
   return fmt::format("{} {} of {}", stage.tiles(), is_slab ? "slabs" : "bricks",

@@ -17,7 +17,9 @@ class StageRun {
       : stage_(stage), tasks_(stage.tasks), run_(execution), graph_(execution.plan.graph) {
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       const Task& task = tasks_[i];
-      if (task.loads()) sources_.try_emplace(i, format_of(task), run_.stores[task.step]);
+      if (!task.loads()) continue;
+      sources_.try_emplace(i, format_of(task), run_.stores[task.step],
+                           [this] { run_.monitor.poll(); });
     }
     const Task& last = tasks_.back();
     if (destination) {

@@ -78,15 +78,15 @@ void run_overlapped(int64_t count, const Phase& load, const Phase& compute, cons
   std::erase_if(phases, [](const Phase* phase) { return !*phase; });
   Relay relay(count, phases.size(), monitor);
   {
+    // One for both, so that its workers go from one's copy to the other's without a sleep.
+    const int limit = tbb::this_task_arena::max_concurrency();
+    tbb::task_arena arena(std::max(limit, 2), 2);
     std::vector<std::jthread> threads;
     relay.guard([&] {
-      const int thread_limit = tbb::this_task_arena::max_concurrency();
       for (std::size_t i = 0; i < phases.size(); ++i) {
         if (phases[i] == &compute) continue;
-        threads.emplace_back([&, i, thread_limit] {
-          relay.guard(
-              [&] { tbb::task_arena(thread_limit).execute([&] { relay.run(i, *phases[i]); }); });
-        });
+        threads.emplace_back(
+            [&, i] { relay.guard([&] { arena.execute([&] { relay.run(i, *phases[i]); }); }); });
       }
       if (compute) relay.run(load ? 1 : 0, compute);
       relay.wait_for_the_end();

@@ -55,6 +55,8 @@ struct Stage {
   int64_t peak_bytes = 0;
   /// A rough estimate, to compare plans and to weigh progress.
   double seconds = 0;
+  /// The part of it that kernels and the handing over of tiles take, without transfers.
+  double work_seconds = 0;
   /// The steps whose stores no later stage reads.
   std::vector<std::size_t> dead_stores{};
 

@@ -40,7 +40,7 @@ void copy_voxels(const Tile& source, const Tile& destination) {
       const int64_t length =
           std::min(from.stored_box.run_length(block), to.stored_box.run_length(block));
       for_each_run(block, length, [&](const Index& first) {
-        std::memmove(to.host_at(first), from.host_at(first), length * value_bytes);
+        std::memcpy(to.host_at(first), from.host_at(first), length * value_bytes);
       });
     });
   }
@@ -56,6 +56,7 @@ void StoreAccess::read(const Tile& tile) {
   const Stopwatch reading;
   if (!reader_) reader_ = store_.source.open();
   if (!reader_) fail("stream_in: the source opened no reader");
+  reader_->poll = poll_;
   const std::span<std::byte> voxels = interleaved(tile);
   const int64_t length = store_.box.run_length(box);
   const int64_t voxel_bytes = format_.voxel_bytes();

@@ -12,7 +12,9 @@ namespace voxlane {
 /// stretch of its buffer.
 class StoreAccess {
  public:
-  StoreAccess(const Format& format, Store store) : format_(format), store_(std::move(store)) {}
+  /// `poll` is for the reader.
+  StoreAccess(const Format& format, Store store, std::function<void()> poll = {})
+      : format_(format), store_(std::move(store)), poll_(std::move(poll)) {}
 
   void read(const Tile& tile);
   void write(const Tile& tile);
@@ -34,6 +36,7 @@ class StoreAccess {
 
   Format format_;
   Store store_;
+  std::function<void()> poll_;
   std::unique_ptr<VoxelReader> reader_;
   std::vector<std::byte> interleaved_;
   double file_seconds_ = 0;

@@ -21,7 +21,7 @@ struct Speed {
 constexpr Speed gpu_speed{1e12, 2e-5};
 constexpr Speed cpu_speed{1e10, 2e-5};
 constexpr Speed bus_speed{4e10, 1e-8};
-constexpr Speed file_speed{2e9, 2e-6};
+constexpr Speed file_speed{2e9, 1e-6};
 constexpr double tile_latency = 3e-5;
 
 double transfer_seconds(Place place, const Format& format, const Box& part, const Box& stored) {
@@ -85,6 +85,7 @@ class Survey {
     const double all = std::reduce(load_compute_store.begin(), load_compute_store.end());
     const auto tiles = static_cast<double>(stage_.tiles());
     stage_.seconds = longest + (all - longest) / tiles + tiles * tile_latency;
+    stage_.work_seconds = load_compute_store[1] + tiles * tile_latency;
     // Work on halos is not free even when it is hidden: on the CPU the three share the cores.
     stage_.seconds += load_compute_store[1] * (is_gpu_ ? 0.25 : 1);
   }

@@ -11,8 +11,10 @@ namespace {
 /// Slabs that come this near to the time of an uncut run are taken without a look at bricks.
 constexpr double good_slowdown = 2;
 /// Slower than this, and by more than a moment, a run is worse than an error that asks for memory.
-constexpr double worst_slowdown = 16;
-constexpr double moment = 0.25;
+/// Transfers get more room, since narrow tiles of whole lines have no other way.
+constexpr double worst_work_slowdown = 16;
+constexpr double worst_slowdown = 512;
+constexpr double slack_seconds = 0.25;
 
 /// The sizes that cut `extent` into 1, 2, 3, 4, 6, 8, 12, ... even parts.
 std::vector<int64_t> part_sizes(int64_t extent) {
@@ -24,7 +26,7 @@ std::vector<int64_t> part_sizes(int64_t extent) {
   return sizes;
 }
 
-struct Candidate {
+struct RankedTile {
   Index tile;
   double rank;
 };
@@ -47,25 +49,29 @@ class Search {
         sizes[axis].resize(1);
       }
     }
-    std::vector<Candidate> candidates;
+    std::vector<RankedTile> candidates;
     for (const int64_t x : sizes[0]) {
       for (const int64_t y : sizes[1]) {
         for (const int64_t z : sizes[2]) {
-          if (works({x, y, z}, Coverage::sample) &&
-              stage_.seconds <= worst_slowdown * untiled_seconds_ + moment) {
+          if (works({x, y, z}, Coverage::sample) && is_bearable()) {
             candidates.push_back({stage_.tile, rank_(stage_)});
           }
         }
       }
     }
-    std::ranges::stable_sort(candidates, {}, &Candidate::rank);
-    for (const Candidate& candidate : candidates) {
+    std::ranges::stable_sort(candidates, {}, &RankedTile::rank);
+    for (const RankedTile& candidate : candidates) {
       if (works(candidate.tile, Coverage::every_tile)) return stage_;
     }
     return {};
   }
 
  private:
+  bool is_bearable() const {
+    return stage_.work_seconds <= worst_work_slowdown * untiled_work_seconds_ + slack_seconds &&
+           stage_.seconds <= worst_slowdown * untiled_seconds_ + slack_seconds;
+  }
+
   bool works(const Index& tile, Coverage coverage) {
     const Task& result = stage_.tasks.back();
     if (result.stores() &&
@@ -81,6 +87,7 @@ class Search {
   Room room_;
   Rank rank_;
   double untiled_seconds_ = stage_.seconds;
+  double untiled_work_seconds_ = stage_.work_seconds;
 };
 
 }  // namespace

@@ -105,6 +105,16 @@ TEST_P(Execution, MayWriteOverItsOwnInput) {
   }
 }
 
+TEST_P(Execution, MayCopyAnImageOntoAPartOfItself) {
+  const Image original = noise({{128, 128, 40}}).image();
+  const auto buffer = std::make_shared<std::vector<float>>(original.to_vector<float>(context));
+  buffer->resize(buffer->size() + 1000);
+  const std::span shifted = std::span(*buffer).subspan(1000);
+  Image({buffer, buffer->data()}, PixelType::float32, original.geometry())
+      .copy_to(std::as_writable_bytes(shifted), context);
+  EXPECT_TRUE(std::ranges::equal(shifted, original.to_vector<float>(context)));
+}
+
 TEST_P(Execution, WorksAfterAFailedAllocation) {
   const Image image = row_of(PixelType::float32, {1, 2}).image();
   EXPECT_THROW(pad(image, {.after = {{40000, 40000, 40000}}}).evaluate(context), OutOfMemory);

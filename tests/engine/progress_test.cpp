@@ -69,6 +69,21 @@ TEST_P(Progress, PassesOnWhatAReaderOrASinkThrows) {
   }
 }
 
+TEST_P(Progress, CancelsAReaderThatNeverEnds) {
+  struct Endless final : VoxelReader {
+    void read(std::int64_t /*first*/, std::span<std::byte> /*voxels*/) override {
+      for (;;) poll();
+    }
+  };
+  const Image endless =
+      stream_in({[] { return std::make_unique<Endless>(); }}, PixelType::float32, slab_grid);
+  for (const std::int64_t memory : {std::int64_t{0}, budget}) {
+    const auto hear = [calls = 0](double /*done*/) mutable { return ++calls < 3; };
+    const Context impatient({.device = GetParam(), .memory = memory, .progress = hear});
+    EXPECT_THROW(streamed_bytes_of(smooth(endless), impatient), Cancelled);
+  }
+}
+
 TEST(ProgressOnTheCpu, CancelsWithinAPass) {
   const Image large = smooth(Image(std::vector<float>(1 << 24), {{256, 256, 256}}));
   double last = 0;

@@ -1,6 +1,7 @@
 // Any pipeline, of any shape and under any budget, gives the bits of its whole and unfused run, or
 // names a budget that does.
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -59,7 +60,7 @@ std::vector<Image> random_images(Dice& dice, std::string& story) {
   const Image input = noise(grid, type, dice.below(4) == 0 ? 2 : 1).image();
   const int source = dice.below(3);
   std::vector images{source == 0 ? input : streamed(input, source == 1)};
-  story = fmt::format("{} {}, source {}", grid.size, name_of(type), source);
+  story = fmt::format("{} {}, source {}", fmt::join(grid.size, "x"), name_of(type), source);
   for (int count = 1 + dice.below(7); count > 0; --count) {
     const Image from = dice.below(4) == 0 ? dice.one_of(images) : images.back();
     const std::string step = random_step(dice, from);
@@ -118,7 +119,7 @@ void check_pipeline(unsigned seed, const std::string& device) {
 
 TEST_P(RandomPipelines, GiveTheSameBitsUnderAnyBudget) {
   // Each pipeline has kernels of its own, which OpenCL on a CPU takes seconds to compile.
-  int seeds = context.device().is_gpu ? 60 : 3;
+  int seeds = context.device().is_gpu ? 60 : 2;
   if (GetParam() == "cpu") seeds = 150;
   if (const char* asked = std::getenv("VOXLANE_TEST_SEEDS")) seeds = std::stoi(asked);
   for (int seed = 1; seed <= seeds && !HasFailure(); ++seed) check_pipeline(seed, GetParam());

@@ -89,8 +89,24 @@ TEST_P(Tiling, WrapsAroundAnImageThatDoesNotFit) {
   in_tiles(after("gaussian sigma=0.5 border=wrap", input), 150 * kibibyte, context);
 }
 
+TEST_P(Tiling, ProjectsAStreamWithoutCopyingIt) {
+  const auto zero_or_less = [](double value) {
+    return value > 0 ? 0.0 : value > -50 ? -0.0 : value;
+  };
+  const Image input =
+      streamed(noise({{67, 65, 203}}).map(PixelType::float32, zero_or_less).image(), true);
+  const TiledRun run = in_tiles(max_projection(input), 1024 * kibibyte, context);
+  EXPECT_THAT(run.plan, Not(HasSubstr("#1 to ")));
+}
+
+TEST_P(Tiling, TakesAFewLongLinesAtATime) {
+  const Image input = streamed(noise({{24, 20000, 1}}).image(), true);
+  in_tiles(after("recursive_gaussian sigma=3", input), 1024 * kibibyte, context);
+}
+
 TEST_P(Tiling, NamesBytesThatAreEnough) {
-  const Image smooth = after("gaussian sigma=20", streamed(noise({{40, 30, 20}}).image(), false));
+  const Image smooth =
+      after("gaussian sigma=20,0,20", streamed(noise({{40, 5, 20}}).image(), false));
   const std::string message =
       error_from([&] { bytes_of(smooth, Context({.device = GetParam(), .memory = 100})); });
   EXPECT_THAT(message, HasSubstr("the memory budget is 100"));

@@ -37,20 +37,12 @@ class Gather final : public Op {
     Box needed;
     for (int axis = 0; axis < 3; ++axis) {
       const AxisSource& source = selection_.sources[axis];
-      int64_t first = extent[source.axis] - 1;
-      int64_t last = 0;
-      // A box of nothing but fill asks for the next voxel to come, which keeps a stream in order.
-      bool is_found = false;
-      for (int64_t i = output.start[axis];
-           i < (is_found ? output.end(axis) : selection_.geometry.size[axis]); ++i) {
-        const int64_t index = source.index(i);
-        if (index == outside) continue;
-        is_found = true;
-        first = std::min(first, index);
-        last = std::max(last, index);
-      }
+      const int64_t a = source.index(output.start[axis]);
+      const int64_t b = source.index(output.end(axis) - 1);
+      const auto [first, last] =
+          border_span(source.border, std::min(a, b), std::max(a, b), extent[source.axis]);
       needed.start[source.axis] = first;
-      needed.size[source.axis] = std::max<int64_t>(last - first + 1, 1);
+      needed.size[source.axis] = last - first + 1;
     }
     return needed;
   }
@@ -122,9 +114,9 @@ class Gather final : public Op {
     const Index strides{1, input.row_stride(), input.slice_stride()};
     std::vector<int64_t> table;
     for (int axis = 0; axis < 3; ++axis) {
-      const auto& [from, index_at] = selection_.sources[axis];
+      const auto& [from, index_at, border] = selection_.sources[axis];
       for (int64_t i = box.start[axis]; i < box.end(axis); ++i) {
-        const int64_t index = index_at(i);
+        const int64_t index = border_index(border, index_at(i), input.extent[from]);
         table.push_back(index == outside ? outside
                                          : (index - input.box.start[from]) * strides[from]);
       }

@@ -45,9 +45,10 @@ Real largest_of_row(const Tile& input, int64_t y, int64_t z, Real* row) {
 }
 
 template <class Real>
-void project(int axis, const Tile& input, const Tile& output, const Box& block) {
+void project(int axis, int64_t depth, const Tile& input, const Tile& output, const Box& block) {
   const int64_t u0 = block.start[0];
   const int64_t v0 = block.start[1];
+  const int64_t w = block.start[2];
   const int64_t width = block.size[0];
   const int64_t height = block.size[1];
   const int64_t pitch = round_up(width, row_padding);
@@ -63,7 +64,8 @@ void project(int axis, const Tile& input, const Tile& output, const Box& block) 
     std::fill_n(best.data(), height * pitch, std::numeric_limits<Real>::quiet_NaN());
     // Rows are read in the order in which they lie in memory.
     const Box rows = axis == 1 ? Box{{u0, 0, v0}, {width, input.extent[1], height}}
-                               : Box{{u0, v0, 0}, {width, height, input.extent[2]}};
+                               : Box{{u0, v0, w * depth},
+                                     {width, height, std::min(depth, input.extent[2] - w * depth)}};
     for (int64_t z = rows.start[2]; z < rows.end(2); ++z) {
       for (int64_t y = rows.start[1]; y < rows.end(1); ++y) {
         load_row(input, {u0, y, z}, width, row.data());
@@ -71,14 +73,17 @@ void project(int axis, const Tile& input, const Tile& output, const Box& block) 
       }
     }
   }
+  // Which of two equal zeros was kept depends on the order. Adding 0 makes it the positive one.
+  for (int64_t i = 0; i < height * pitch; ++i) best.data()[i] += Real{0};
   for (int64_t v = 0; v < height; ++v)
-    store_row(best.data() + v * pitch, width, output, {u0, v0 + v, 0});
+    store_row(best.data() + v * pitch, width, output, {u0, v0 + v, w});
 }
 
-void project_block(int axis, const Tile& input, const Tile& output, const Box& block) {
+void project_block(int axis, int64_t depth, const Tile& input, const Tile& output,
+                   const Box& block) {
   if (exact_real(input.type) == PixelType::float32)
-    return project<float>(axis, input, output, block);
-  project<double>(axis, input, output, block);
+    return project<float>(axis, depth, input, output, block);
+  project<double>(axis, depth, input, output, block);
 }
 
 }  // namespace
@@ -91,9 +96,10 @@ namespace {
 
 HWY_EXPORT(project_block);
 
+/// Along z, each slice of the result covers `depth` slices of the input.
 class MaxProjection final : public Op {
  public:
-  explicit MaxProjection(int axis) : axis_(axis) {}
+  MaxProjection(int axis, int64_t depth) : axis_(axis), depth_(depth) {}
 
   Box input_box(int /*input*/, const Box& output, const Index& extent) const override {
     Box needed = Box::whole(extent);
@@ -102,12 +108,16 @@ class MaxProjection final : public Op {
       needed.start[axis] = output.start[kept];
       needed.size[axis] = output.size[kept++];
     }
+    if (axis_ == 2) {
+      needed.start[2] = output.start[2] * depth_;
+      needed.size[2] = std::min(output.end(2) * depth_, extent[2]) - needed.start[2];
+    }
     return needed;
   }
 
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override {
     cpu.for_each_block(output.box, {2048, 16, 1}, [&](const Box& block) {
-      HWY_DYNAMIC_DISPATCH(project_block)(axis_, inputs[0], output, block);
+      HWY_DYNAMIC_DISPATCH(project_block)(axis_, depth_, inputs[0], output, block);
     });
   }
 
@@ -118,12 +128,13 @@ class MaxProjection final : public Op {
                    .define("Value", output.type)
                    .define("AXIS", axis_)
                    .define("TEAM", team),
-               {output.box.block_counts({lines, 1, 1}), 8 * lines * inputs[0].extent[axis_]},
-               inputs[0], output);
+               {output.box.block_counts({lines, 1, 1}), 8 * lines * depth_}, inputs[0], output,
+               static_cast<int>(depth_));
   }
 
  private:
   int axis_;
+  int64_t depth_;
 };
 
 const TableEntry max_projection_entry{
@@ -137,9 +148,20 @@ const TableEntry max_projection_entry{
 }  // namespace
 
 Image max_projection(const Image& image, const MaxProjectionOptions& options) {
-  const Format format = Node::of(slice(image, {options.axis, 0})).format;
-  return Node::computing("max_projection", format,
-                         std::make_unique<MaxProjection>(static_cast<int>(options.axis)), {image});
+  const int axis = static_cast<int>(options.axis);
+  const auto project = [&](const Image& input, int64_t depth) {
+    Format format = Node::of(slice(input, {options.axis, 0})).format;
+    format.geometry.size[2] = divide_up(input.geometry().size[axis], depth);
+    return Node::computing("max_projection", format, std::make_unique<MaxProjection>(axis, depth),
+                           {input});
+  };
+  Image whole = project(image, image.geometry().size.at(axis));
+  constexpr int64_t slab = 8;
+  if (axis != 2 || image.geometry().size[2] <= slab) return whole;
+  // A stream gives slices, and whole lines along z would need a copy of all of it.
+  Image thinned = image;
+  while (thinned.geometry().size[2] > 1) thinned = project(thinned, slab);
+  return Node::with_tiled_form(whole, thinned);
 }
 
 }  // namespace voxlane

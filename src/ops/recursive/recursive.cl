@@ -117,7 +117,7 @@ KERNEL void recursive(TILES, OUTPUT(Real, states), const Waves waves) {
   }
 
   Complex back[2] = {{0, 0}, {0, 0}};
-  for (int chunk = chunks - 1; chunk >= out_at.start.ALONG / CHUNK; --chunk) {
+  for (int chunk = chunks - 1; chunk >= 0; --chunk) {
     GLOBAL const Real* noted = states + 4 * chunk * step;
     if (has_line) {
       state[0].re = noted[0];
@@ -148,8 +148,7 @@ KERNEL void recursive(TILES, OUTPUT(Real, states), const Waves waves) {
     UNROLL
     for (int i = 0; i < CHUNK; ++i) {
       const Int3 voxel = voxel_of(i, chunk * CHUNK, own, lines);
-      if (SHARE_LINE(i) < line_count && voxel.ALONG >= out_at.start.ALONG &&
-          voxel.ALONG < out_at.end.ALONG) {
+      if (SHARE_LINE(i) < line_count && voxel.ALONG < out_at.end.ALONG) {
         out[offset_of(out_at, voxel.x, voxel.y, voxel.z)] =
             on_store(sums[i], voxel.x, voxel.y, voxel.z, 0);
       }

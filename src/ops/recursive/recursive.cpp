@@ -70,13 +70,6 @@ const TableEntry recursive_gaussian_entry{
 
 }  // namespace
 
-Box RecursivePass::input_box(int /*input*/, const Box& output, const Index& /*extent*/) const {
-  Box lines = output;
-  lines.start[axis_] = 0;
-  lines.size[axis_] = length_;
-  return lines;
-}
-
 Index RecursivePass::states_size(const Box& output) const {
   return {output.count() / output.size[axis_], 4, divide_up(length_, gpu_chunk())};
 }

@@ -33,7 +33,11 @@ class RecursivePass final : public Op {
   RecursivePass(const Waves& waves, int axis, int64_t length, PixelType real)
       : waves_(waves), axis_(axis), length_(length), real_(real) {}
 
-  Box input_box(int input, const Box& output, const Index& extent) const override;
+  Box input_box(int /*input*/, const Box& output, const Index& /*extent*/) const override {
+    return output;
+  }
+
+  bool fills_whole(int axis) const override { return axis == axis_; }
   int64_t scratch_bytes(const Box& output) const override;
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;

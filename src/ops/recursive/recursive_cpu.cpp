@@ -100,7 +100,7 @@ class Bundle {
       go_out(state + state_size);
     }
     std::copy_n(values(count_ - 1), width_, back + 4 * width_);
-    for (int64_t chunk = chunks - 1; chunk >= lines_.start[axis_] / chunk_length; --chunk) {
+    for (int64_t chunk = chunks - 1; chunk >= 0; --chunk) {
       if (chunk + 1 < chunks) load(chunk);
       go_out(noted.data() + chunk * state_size);
       go_back(back);
@@ -140,21 +140,18 @@ class Bundle {
     }
   }
 
-  /// Finishes the chunk, and stores what the output has of it.
+  /// Finishes the chunk, and stores it.
   void go_back(Real* state) {
-    const int64_t begin = std::max<int64_t>(lines_.start[axis_] - first_, 0);
-    const int64_t end = std::min(lines_.end(axis_) - first_, count_);
-    for (int64_t n = count_ - 1; n >= begin; --n) {
+    for (int64_t n = count_ - 1; n >= 0; --n) {
       if (axis_ != 0) prefetch_row(output_, voxel(0, n - 4), line_count_);
       advance(waves_, state, values(n), width_, 1, sums(n), waves_.mirror, sums(n));
       if (n % 8 == 0) flush_faded(state, 4 * width_);
-      if (axis_ != 0 && n < end) store_row(sums(n), line_count_, output_, voxel(0, n));
+      if (axis_ != 0) store_row(sums(n), line_count_, output_, voxel(0, n));
     }
-    for (int64_t line = 0; line < line_count_ && axis_ == 0 && begin < end; line += 4) {
-      transpose_four<false>(four_rows_.data(), sums(begin) + line, pitch_, end - begin);
+    for (int64_t line = 0; line < line_count_ && axis_ == 0; line += 4) {
+      transpose_four<false>(four_rows_.data(), sums(0) + line, pitch_, count_);
       for (int64_t k = 0; k < std::min<int64_t>(4, line_count_ - line); ++k) {
-        store_row(four_rows_.data() + k * chunk_length, end - begin, output_,
-                  voxel(line + k, begin));
+        store_row(four_rows_.data() + k * chunk_length, count_, output_, voxel(line + k, 0));
       }
     }
   }

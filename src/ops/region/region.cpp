@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/border.hpp"
 #include "core/grid.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
@@ -20,10 +19,8 @@ Selection select_box(const Geometry& geometry, const Box& box, Border border) {
   selection.geometry.size = box.size;
   selection.geometry.origin = geometry.point_at(box.start);
   for (int axis = 0; axis < 3; ++axis) {
-    selection.sources[axis].index = [=, start = box.start[axis],
-                                     extent = geometry.size[axis]](int64_t i) {
-      return border_index(border, start + i, extent);
-    };
+    selection.sources[axis] = {axis, [start = box.start[axis]](int64_t i) { return start + i; },
+                               border};
   }
   return selection;
 }

@@ -23,9 +23,7 @@ Taps fold(const Taps& taps, Border border, int64_t extent) {
   const int64_t reach = border == Border::reflect ? extent : extent - 1;
   if (radius <= reach) return taps;
 
-  int64_t period = extent;
-  if (border == Border::reflect) period = 2 * extent;
-  if (border == Border::mirror) period = std::max<int64_t>(2 * extent - 2, 1);
+  const int64_t period = border_period(border, extent);
   Taps folded(2 * reach + 1);
   for (int64_t offset = -radius; offset <= radius; ++offset) {
     int64_t nearer = std::clamp(offset, -reach, reach);
