@@ -131,18 +131,30 @@ class Cutter {
     return seconds_of(stages_for(step, likely_place(step), bytes));
   }
 
-  /// Keeps none, one or all of a step's inputs in stores, whichever is quickest so far.
-  void choose_cuts_before(std::size_t step) {
+  /// What might be kept in stores for `step`: nothing, one of its inputs, the streams behind it, or
+  /// all of its inputs, which come last.
+  std::vector<std::set<std::size_t>> choices_before(std::size_t step) const {
     std::set<std::size_t> inputs;
-    for (const std::size_t input : graph_.steps[step].inputs) {
-      if (can_cut(input)) inputs.insert(input);
-    }
-    if (inputs.empty()) return;
+    std::set<std::size_t> streams;
     std::vector<std::set<std::size_t>> choices{{}};
-    for (const std::size_t input : inputs) choices.push_back({input});
-    if (inputs.size() > 1) choices.push_back(inputs);
+    for (const std::size_t input : graph_.steps[step].inputs) {
+      if (can_cut(input) && inputs.insert(input).second) choices.push_back({input});
+    }
+    for (const Task& task : stage_of(step, Place::file).tasks) {
+      if (task.from && can_cut(task.step)) streams.insert(task.step);
+    }
+    for (const std::set<std::size_t>& choice : {streams, inputs}) {
+      std::erase(choices, choice);
+      choices.insert(choice.empty() ? choices.begin() : choices.end(), choice);
+    }
+    return choices;
+  }
 
-    std::set<std::size_t> best = inputs;
+  /// Takes the choice that is quickest so far.
+  void choose_cuts_before(std::size_t step) {
+    const std::vector<std::set<std::size_t>> choices = choices_before(step);
+    if (choices.size() == 1) return;
+    std::set<std::size_t> best = choices.back();
     double best_seconds = never;
     for (const std::set<std::size_t>& choice : choices) {
       double seconds = 0;

@@ -1,6 +1,7 @@
-// Volumes whose voxel or byte counts do not fit 32 bits.
+// Volumes large enough for their transfers to overlap, or for counts that do not fit 32 bits.
 
 #include "support/on_every_device.hpp"
+#include "support/streams.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::test {
@@ -45,6 +46,23 @@ TEST_P(Large, FiltersFourGibibytes) {
     const Pipeline filter = parse_steps(split_steps(steps));
     EXPECT_EQ(crop(filter(large).evaluate(context), {.start = 1025 - 8}).to_vector<float>(context),
               crop(filter(little), {.start = 64 - 8}).to_vector<float>(context));
+  }
+}
+
+TEST_P(Large, OverlapsTransfersOfWhatFitsWithTheSameBits) {
+  if (lacks_memory(context)) GTEST_SKIP() << "needs a GPU or a CPU with 20 GiB";
+  const Image input =
+      streamed(pad(noise({{67, 35, 19}}).image(), {.after = 301, .border = Border::wrap}), true);
+  const Image resident = input.evaluate(context);
+  for (const char* steps : {"gaussian sigma=2", "gaussian rescale", "recursive_gaussian"}) {
+    const Pipeline filter = parse_steps(split_steps(steps));
+    const Context counted({.device = GetParam()});
+    EXPECT_TRUE(streamed_bytes_of(filter(input), counted) ==
+                bytes_of(filter(resident).evaluate(context), context))
+        << steps;
+    const std::int64_t once = GetParam() == "cpu" ? 0 : input.byte_count();
+    EXPECT_EQ(counted.statistics().uploaded_bytes, once) << steps;
+    EXPECT_EQ(counted.statistics().downloaded_bytes, once) << steps;
   }
 }
 

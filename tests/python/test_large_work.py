@@ -16,7 +16,7 @@ from conftest import COMMAND
 from scipy import ndimage
 
 # Far more work than any test waits for, with a small input and a small output.
-ENDLESS = ["pad", "after=1000,1000,1000000", "gaussian", "sigma=3", "max_projection", "axis=x"]
+ENDLESS = ["pad", "after=100000,1000,1000", "gaussian", "sigma=1", "max_projection", "axis=x"]
 
 
 @pytest.fixture(autouse=True)

@@ -24,18 +24,33 @@ constexpr int64_t chunk_length = 512;
 /// The four parts of the waves' states, each a row of `width`, and then the row that came last.
 constexpr int64_t state_rows = 5;
 
-/// Takes the waves one voxel on, to `row`. Sets `sums` to `start` times `base`, plus `weight` times
-/// the waves' response.
+/// Waves for one direction: a row of results is `base` times another row, plus their response.
 template <class Real>
-void advance(const Waves& waves, Real* state, const Real* row, int64_t width, double start,
-             const Real* base, double weight, Real* sums) {
+struct Direction {
+  Direction(const Waves& waves, double base_weight, double sign)
+      : base(static_cast<Real>(base_weight)) {
+    for (int k = 0; k < 2; ++k) {
+      decay[k] = waves.decay[k];
+      gain[k] = sign * waves.gain[k];
+    }
+  }
+
+  Real base;
+  std::array<std::complex<Real>, 2> decay;
+  std::array<std::complex<Real>, 2> gain;
+};
+
+/// Takes the waves one voxel on, to `row`.
+template <class Real>
+void advance(const Direction<Real>& waves, Real* state, const Real* row, int64_t width,
+             const Real* base, Real* sums) {
   const hn::ScalableTag<Real> d;
-  const auto set = [&](double value) HWY_ATTR { return hn::Set(d, static_cast<Real>(value)); };
+  const auto set = [&](Real value) HWY_ATTR { return hn::Set(d, value); };
   const std::array decay_re{set(waves.decay[0].real()), set(waves.decay[1].real())};
   const std::array decay_im{set(waves.decay[0].imag()), set(waves.decay[1].imag())};
-  const std::array gain_re{set(weight * waves.gain[0].real()), set(weight * waves.gain[1].real())};
-  const std::array gain_im{set(weight * waves.gain[0].imag()), set(weight * waves.gain[1].imag())};
-  const auto base_weight = set(start);
+  const std::array gain_re{set(waves.gain[0].real()), set(waves.gain[1].real())};
+  const std::array gain_im{set(waves.gain[0].imag()), set(waves.gain[1].imag())};
+  const auto base_weight = set(waves.base);
   for (int64_t x = 0; x < width; x += lanes_of(d)) {
     const auto value = hn::Load(d, row + x);
     const auto step = hn::Sub(value, hn::Load(d, state + 4 * width + x));
@@ -82,11 +97,23 @@ void transpose_four(Real* HWY_RESTRICT rows, Real* HWY_RESTRICT columns, int64_t
 template <class Real>
 class Bundle {
  public:
-  /// `lines` is one voxel thick on the third axis.
   Bundle(const Waves& waves, int axis, const Tile& input, const Tile& output, const Box& lines)
-      : waves_(waves), axis_(axis), input_(input), output_(output), lines_(lines) {}
+      : out_(waves, waves.own, 1),
+        back_(waves, 1, waves.mirror),
+        axis_(axis),
+        input_(input),
+        output_(output),
+        lines_(lines) {}
 
   void run() {
+    const int third = 3 - axis_ - across_;
+    for (const int64_t end = lines_.end(third); lines_.start[third] < end; ++lines_.start[third]) {
+      run_layer();
+    }
+  }
+
+ private:
+  void run_layer() {
     const int64_t chunks = divide_up(length_, chunk_length);
     const int64_t state_size = state_rows * width_;
     const Scratch<Real> noted((chunks + 1) * state_size);
@@ -107,7 +134,6 @@ class Bundle {
     }
   }
 
- private:
   Real* values(int64_t n) const { return values_.data() + n * pitch_; }
   Real* sums(int64_t n) const { return sums_.data() + n * pitch_; }
 
@@ -135,7 +161,7 @@ class Bundle {
 
   void go_out(Real* state) {
     for (int64_t n = 0; n < count_; ++n) {
-      advance(waves_, state, values(n), width_, waves_.own, values(n), 1, sums(n));
+      advance(out_, state, values(n), width_, values(n), sums(n));
       if (n % 8 == 0) flush_faded(state, 4 * width_);
     }
   }
@@ -144,7 +170,7 @@ class Bundle {
   void go_back(Real* state) {
     for (int64_t n = count_ - 1; n >= 0; --n) {
       if (axis_ != 0) prefetch_row(output_, voxel(0, n - 4), line_count_);
-      advance(waves_, state, values(n), width_, 1, sums(n), waves_.mirror, sums(n));
+      advance(back_, state, values(n), width_, sums(n), sums(n));
       if (n % 8 == 0) flush_faded(state, 4 * width_);
       if (axis_ != 0) store_row(sums(n), line_count_, output_, voxel(0, n));
     }
@@ -156,7 +182,8 @@ class Bundle {
     }
   }
 
-  const Waves& waves_;
+  Direction<Real> out_;
+  Direction<Real> back_;
   int axis_;
   const Tile& input_;
   const Tile& output_;
@@ -194,9 +221,13 @@ namespace voxlane {
 HWY_EXPORT(filter_lines);
 
 void RecursivePass::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
+  const int across = axis_ == 0 ? 1 : 0;
   Index bundle{1, 1, 1};
-  bundle[axis_ == 0 ? 1 : 0] = axis_ == 0 ? 48 : 128;
+  bundle[across] = axis_ == 0 ? 64 : 256;
   bundle[axis_] = length_;
+  // Several layers share the cost of setting up, if that leaves enough tasks.
+  const int64_t tasks = Box::whole(output.box.block_counts(bundle)).count();
+  bundle[3 - axis_ - across] = std::clamp<int64_t>(tasks / 8 / Cpu::threads(), 1, 32);
   cpu.for_each_block(output.box, bundle, [&](const Box& lines) {
     HWY_DYNAMIC_DISPATCH(filter_lines)(waves_, axis_, inputs[0], output, lines);
   });
