@@ -15,8 +15,8 @@ import pytest
 from conftest import COMMAND
 from scipy import ndimage
 
-# Far more work than any test waits for, with a small input and a small output.
-ENDLESS = ["pad", "after=100000,1000,1000", "gaussian", "sigma=1", "max_projection", "axis=x"]
+# Many seconds of work on any processor.
+LONG_STEPS = ["pad", "after=900", "gaussian", "sigma=20", "threshold", "lower=1", "--threads", "1"]
 
 
 @pytest.fixture(autouse=True)
@@ -56,11 +56,11 @@ def test_info_streams_and_keeps_its_json_clean(voxlane, volume):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("output", ["out.nrrd", "slices/"])
+@pytest.mark.parametrize("output", ["out.nii.gz", "slices/"])
 def test_a_bar_shows_the_time_left_and_a_signal_leaves_nothing(stop, output):
     screen, terminal = pty.openpty()
     process = subprocess.Popen(
-        [COMMAND, "run", "in.nrrd", output, *ENDLESS, "--device", "cpu", "--memory", "64M"],
+        [COMMAND, "run", "in.nrrd", output, *LONG_STEPS, "--device", "cpu", "--memory", "2G"],
         stderr=terminal,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
