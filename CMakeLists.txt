@@ -36,9 +36,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # A multiply-add is fused only where the source says so, which keeps results repeatable.
 add_compile_options(-Wall -Wextra -ffp-contract=off)
-if(NOT CMAKE_UNITY_BUILD)
-  add_compile_options(-Wshadow)
-endif()
+# Where files are compiled as one, each would shadow the others' names.
+add_compile_options($<$<NOT:$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>>:-Wshadow>)
 
 # Parsing these is half of the time that a small file takes to compile.
 set(common_headers <algorithm> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional>

@@ -2,8 +2,10 @@
 
 PYTHON := build/venv/bin/python
 
-.PHONY: build demo test lint bench docs clean
+.PHONY: build demo test test-suites test-sanitized test-python lint bench docs clean
+ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-python)
 .NOTPARALLEL:
+endif
 
 build:
 	cmake --preset default
@@ -18,10 +20,17 @@ demo:
 test: build/venv/installed
 	scripts/install-packages build test
 	$(MAKE) build
+	$(MAKE) --jobs=2 --output-sync test-suites test-sanitized test-python
+
+test-suites:
+	ctest --test-dir build --verbose --parallel 2
+
+test-sanitized:
 	cmake --preset sanitize
 	cmake --build --preset sanitize --target voxlane_tests
-	ctest --test-dir build --verbose --parallel 2
-	build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*'
+	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*'
+
+test-python:
 	$(PYTHON) -m pytest
 
 lint: build/venv/installed

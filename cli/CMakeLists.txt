@@ -6,4 +6,7 @@ add_executable(voxlane_cli demo.cpp info.cpp job.cpp lists.cpp main.cpp progress
 target_link_libraries(voxlane_cli
   PRIVATE voxlane::io CLI11::CLI11 fmt::fmt TBB::tbb nlohmann_json::nlohmann_json)
 target_compile_definitions(voxlane_cli PRIVATE VOXLANE_VERSION="${PROJECT_VERSION}")
-set_target_properties(voxlane_cli PROPERTIES OUTPUT_NAME voxlane)
+# Nothing here is hot, and its libraries' templates are slow to compile.
+target_compile_options(voxlane_cli PRIVATE -O1)
+set_target_properties(voxlane_cli PROPERTIES
+  OUTPUT_NAME voxlane UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

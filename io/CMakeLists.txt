@@ -35,6 +35,7 @@ add_library(voxlane::io ALIAS voxlane_io)
 set_target_properties(voxlane_io PROPERTIES
   EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${VOXLANE_ABI})
 target_include_directories(voxlane_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_precompile_headers(voxlane_io PRIVATE ${common_headers})
 target_link_libraries(voxlane_io
   PUBLIC voxlane
   PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt)

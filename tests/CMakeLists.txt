@@ -6,7 +6,7 @@ target_include_directories(voxlane_tests PRIVATE .)
 target_link_libraries(voxlane_tests PRIVATE voxlane_objects GTest::gmock)
 target_precompile_headers(voxlane_tests PRIVATE ${common_headers} <gmock/gmock.h>)
 # Less optimisation builds sooner, and the references are still quick.
-target_compile_options(voxlane_tests PRIVATE -O1)
+target_compile_options(voxlane_tests PRIVATE -Og)
 
 if(VOXLANE_IO)
   find_package(ITK REQUIRED COMPONENTS ITKImageFeature ITKImageGradient ITKImageGrid

@@ -13,4 +13,6 @@ add_executable(voxlane_io_tests
   write_test.cpp)
 target_link_libraries(voxlane_io_tests PRIVATE
   voxlane::io GTest::gmock GTest::gtest_main fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_compile_options(voxlane_io_tests PRIVATE -O1)
+set_target_properties(voxlane_io_tests PROPERTIES UNITY_BUILD ON)
 add_test(NAME io COMMAND voxlane_io_tests --gtest_brief=1)
