@@ -98,7 +98,9 @@ HookCode::HookCode(const Tile& input, const Tile& output) {
   std::string parameters;
   std::string arguments;
   for (std::size_t i = 0; i < tiles.size(); ++i) {
-    parameters += fmt::format(", INPUT({}, side{})", kernel_type(tiles[i].type), i);
+    // As INPUT without __restrict__, which Oclgrind cannot run in a function that was inlined.
+    parameters += fmt::format(", GLOBAL const {0}* side{1}, const Layout side{1}_at",
+                              kernel_type(tiles[i].type), i);
     arguments += fmt::format(", side{0}, side{0}_at", i);
   }
   if (!constants.empty()) {
