@@ -23,7 +23,7 @@ struct CutOptions {
   bool leanest = false;
 };
 
-/// A plan with no graph of its own, if one fits. Throws OutOfMemory if the disk is too small.
+/// A plan with no graph of its own, if one fits. Throws Error if the disk has no room for it.
 std::optional<Plan> cut_into_stages(const Graph& graph, const Stage& whole,
                                     const CutOptions& options);
 

@@ -1,6 +1,7 @@
 #include "exec/plan.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <limits>
 
 #include "exec/cuts.hpp"
@@ -56,18 +57,29 @@ class Planner {
     return gains ? std::move(*plan) : whole;
   }
 
+  /// Images that stay on the device between stages spare transfers, and leave less for tiles.
+  std::optional<Plan> quickest_cut(const Plan& whole, CutOptions options) const {
+    std::optional<Plan> best;
+    std::exception_ptr lack_of_disk;
+    for (const int64_t share : {room_.bytes / 8, room_.bytes / 4 * 3, int64_t{0}}) {
+      if (best && (share == 0 || !best->spills())) break;
+      options.device_bytes = share;
+      try {
+        std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
+        if (plan && (!best || plan->seconds() < best->seconds())) best = std::move(plan);
+      } catch (const Error&) {
+        if (!lack_of_disk) lack_of_disk = std::current_exception();
+      }
+    }
+    if (!best && lack_of_disk) std::rethrow_exception(lack_of_disk);
+    return best;
+  }
+
   Plan tiled(const Plan& too_large) const {
     const Plan whole = whole_plan(true);
     // On the CPU, the budget is what host memory may hold.
     CutOptions options{room_, request_.delivery, 0, room_.is_gpu ? os::available_memory() / 2 : 0};
-    std::optional<Plan> best;
-    // Images that stay on the device between stages spare transfers, and leave less for tiles.
-    for (const int64_t share : {room_.bytes / 8, room_.bytes / 4 * 3, int64_t{0}}) {
-      if (best && (share == 0 || !best->spills())) break;
-      options.device_bytes = share;
-      std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
-      if (plan && (!best || plan->seconds() < best->seconds())) best = std::move(plan);
-    }
+    std::optional<Plan> best = quickest_cut(whole, options);
     if (!best) {
       options.leanest = true;
       options.room.bytes = unlimited;

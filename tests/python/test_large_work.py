@@ -90,3 +90,11 @@ def test_a_disk_that_fills_leaves_nothing(steps):
     assert "File too large" in result.stderr
     assert ("temporary file" in result.stderr) == (steps == ["recursive_gaussian"])
     assert_nothing_changed()
+
+
+def test_temporary_space_is_needed_only_when_memory_will_not_do(voxlane):
+    line = ["run", "in.nrrd", "out.nrrd", "recursive_gaussian", "--device", "cpu", "--memory"]
+    absent = {"TMPDIR": "absent"}
+    assert "TMPDIR" in voxlane(*line, "1M", env=absent, check=False).stderr
+    assert_nothing_changed()
+    assert "slabs" in voxlane(*line, "7M", "--explain", env=absent).stdout
