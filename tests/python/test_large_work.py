@@ -93,8 +93,9 @@ def test_a_disk_that_fills_leaves_nothing(steps):
 
 
 def test_temporary_space_is_needed_only_when_memory_will_not_do(voxlane):
-    line = ["run", "in.nrrd", "out.nrrd", "recursive_gaussian", "--device", "cpu", "--memory"]
+    line = ["run", "in.nrrd", "out.nrrd", "gaussian", "otsu", "--device", "cpu", "--memory"]
     absent = {"TMPDIR": "absent"}
     assert "TMPDIR" in voxlane(*line, "1M", env=absent, check=False).stderr
     assert_nothing_changed()
-    assert "slabs" in voxlane(*line, "7M", "--explain", env=absent).stdout
+    # The smoothed image takes 3.6 MiB, and with the input 5.4.
+    assert "slabs" in voxlane(*line, "5.2M", "--explain", env=absent).stdout
