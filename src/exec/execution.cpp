@@ -40,7 +40,10 @@ class StageRun {
     } else {
       run_whole();
     }
-    for (auto& [task, source] : sources_) source.finish();
+    for (auto& [task, source] : sources_) {
+      source.finish();
+      run_.counts.downloaded_bytes += source.downloaded_bytes();
+    }
     for (const Task& task : tasks_) {
       if (!task.to || (task.from == Place::device && task.to == Place::device)) continue;
       run_.stores[task.step] =

@@ -51,7 +51,10 @@ void StoreAccess::read(const Tile& tile) {
   if (store_.buffer.device == &cpu_device()) {
     return copy_voxels(format_.tile(store_.buffer, store_.box), tile);
   }
-  if (store_.buffer.device) return download_voxels(format_.tile(store_.buffer, store_.box), tile);
+  if (store_.buffer.device) {
+    downloaded_bytes_ += format_.bytes_in(box);
+    return download_voxels(format_.tile(store_.buffer, store_.box), tile);
+  }
 
   const Stopwatch reading;
   if (!reader_) reader_ = store_.source.open();

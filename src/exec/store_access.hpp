@@ -30,6 +30,9 @@ class StoreAccess {
   /// Spent in readers and writers.
   double file_seconds() const { return file_seconds_; }
 
+  /// Read from a store on another GPU.
+  int64_t downloaded_bytes() const { return downloaded_bytes_; }
+
  private:
   /// Where the voxels of `tile` stand with their components side by side.
   std::span<std::byte> interleaved(const Tile& tile);
@@ -40,6 +43,7 @@ class StoreAccess {
   std::unique_ptr<VoxelReader> reader_;
   std::vector<std::byte> interleaved_;
   double file_seconds_ = 0;
+  int64_t downloaded_bytes_ = 0;
 };
 
 /// Copies destination.box between tiles in host memory, on all threads.

@@ -85,6 +85,12 @@ TEST_P(Execution, TakesImagesFromEveryOtherDevice) {
   }
 }
 
+TEST_P(Execution, CountsADownloadThatAnotherContextAsksFor) {
+  const Context cpu({.device = "cpu"});
+  noise(grid).image().evaluate(context).to_vector<float>(cpu);
+  EXPECT_EQ(cpu.statistics().downloaded_bytes, GetParam() == "cpu" ? 0 : 4 * voxels);
+}
+
 TEST_P(Execution, ComputesOnlyWhatACropNeeds) {
   const Image huge = pad(noise(grid).image(), {.after = 20000, .value = 1});
   const Image corner = crop(gaussian(huge, {.sigma = 0.5}), {.start = 20000, .size = 4});
