@@ -3,12 +3,16 @@
 #include "core/stopwatch.hpp"
 
 namespace voxlane {
+namespace {
+
+constexpr int64_t smallest_chunk = 64 << 10;
+/// On an H100's host, ordinary memory took a quarter longer or more with 2 MiB and with 32 MiB.
+constexpr int64_t largest_chunk = 8 << 20;
+
+}  // namespace
 
 int64_t chunk_bytes(int64_t budget) {
-  constexpr int64_t least = 64 << 10;
-  // On an H100's host, 2 MiB and 32 MiB were both a quarter slower.
-  constexpr int64_t most = 8 << 20;
-  return budget > 0 ? std::clamp(budget / 8, least, most) : most;
+  return budget > 0 ? std::clamp(budget / 8, smallest_chunk, largest_chunk) : largest_chunk;
 }
 
 Mover::Mover(Device& device, int64_t budget, std::function<void(double)> on_progress)
@@ -55,10 +59,14 @@ void Mover::store(const Tile& tile, StoreAccess& destination) {
     const Tile host = direct ? direct->window(box) : staging(destination.format(), box, number);
     const bool is_last = box.last() == tile.box.last();
     download(tile, host);
+    if (direct) {
+      if (is_last) channel().wait();
+      return;
+    }
     if (arrived) destination.write(*arrived);
-    if (!direct || is_last) channel().wait();
-    if (!direct) arrived = host;
-    if (!direct && is_last) destination.write(host);
+    channel().wait();
+    arrived = host;
+    if (is_last) destination.write(host);
   });
 }
 
@@ -101,7 +109,7 @@ Tile Mover::staging(const Format& format, const Box& box, int64_t number) {
   const int64_t bytes = format.bytes_in(box);
   if (half.bytes < bytes) {
     // Pinning is slow, so it is done in two sizes.
-    const int64_t size = bytes <= chunk_bytes(1) ? chunk_bytes(1) : chunk_bytes(0);
+    const int64_t size = bytes <= smallest_chunk ? smallest_chunk : largest_chunk;
     half = {&cpu_device(), gpu_->allocate_pinned(size), 0, size};
   }
   return format.tile(half, box);

@@ -14,8 +14,7 @@ namespace voxlane {
 /// when its voxels have arrived. A tile's box must be an unbroken stretch of its buffer.
 class Mover {
  public:
-  /// `on_progress` hears the share of a call that is done, and may throw. No chunk of host memory
-  /// is larger than `budget`.
+  /// `on_progress` hears the share of a call that is done, and may throw.
   Mover(Device& device, int64_t budget, std::function<void(double)> on_progress);
   Mover(const Mover&) = delete;
   Mover& operator=(const Mover&) = delete;
