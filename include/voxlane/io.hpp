@@ -7,6 +7,7 @@
 #include "voxlane/context.hpp"
 #include "voxlane/export.hpp"
 #include "voxlane/image.hpp"
+#include "voxlane/transform.hpp"
 
 namespace voxlane {
 
@@ -17,6 +18,9 @@ VOXLANE_API Image read(const std::filesystem::path& path);
 /// As `read`, but checks only the header now. Voxels are read a part at a time whenever they are
 /// needed, and damage to them is reported then. So is a change to the file in the meantime.
 VOXLANE_API Image read_streamed(const std::filesystem::path& path);
+
+/// Reads one of ITK's transform files (.tfm, .txt, .mat, .h5), or an image of displacements.
+VOXLANE_API Transform read_transform(const std::filesystem::path& path);
 
 /// Computes the image and writes it, a part at a time, in the format that the extension names. A
 /// folder, or a path that ends in a separator, gets numbered TIFF slices. The output appears whole

@@ -9,6 +9,7 @@
 
 #include "voxlane/export.hpp"
 #include "voxlane/image.hpp"
+#include "voxlane/transform.hpp"
 
 namespace voxlane {
 
@@ -40,6 +41,9 @@ using Pipeline = std::function<Image(const Image&)>;
 /// Gives the image that a step names, as in `subtract with=mask.nii.gz`.
 using ImageLoader = std::function<Image(const std::string& name)>;
 
+/// The same for a transform, as in `resample transform=rigid.tfm`.
+using TransformLoader = std::function<Transform(const std::string& name)>;
+
 /// Splits step text into words. `#` starts a comment, and double quotes keep spaces in a value.
 VOXLANE_API std::vector<std::string> split_steps(std::string_view text);
 
@@ -47,5 +51,7 @@ VOXLANE_API std::vector<std::string> split_steps(std::string_view text);
 /// of each value are checked here; what depends on the image is checked when it is applied.
 VOXLANE_API Pipeline parse_steps(const std::vector<std::string>& words,
                                  const ImageLoader& loader = {});
+VOXLANE_API Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& loader,
+                                 const TransformLoader& transform_loader);
 
 }  // namespace voxlane

@@ -8,15 +8,17 @@
 namespace voxlane {
 
 // clang-format off
-/// The order matters: terms of one term start at convert, of two at add, and comparisons at equal.
+/// The order matters: terms of one term start at exponential, of two at add, and comparisons at equal.
 enum class Opcode : std::uint8_t {
   passing,   // the value on its way through a Hook
   voxel,     // of input a
   uniform,   // value number b of input a, the same for every voxel
   constant,
+  exponential,  // e to the power of term a, which is at most 0
   convert,   // term a to this term's type: rounded, saturated, and NaN to 0 for an integer type
-  // Of terms a and b. Comparisons give 0 or 1; at_least and at_most keep a NaN in a.
-  add, subtract, multiply, divide, at_least, at_most,
+  // Of terms a and b. Comparisons give 0 or 1; at_least and at_most keep a NaN in a; masked is a
+  // where b is not 0, and otherwise 0.
+  add, subtract, multiply, divide, at_least, at_most, masked,
   equal, not_equal, less, less_equal, greater, greater_equal,
 };
 // clang-format on
@@ -30,7 +32,7 @@ struct Term {
   double value = 0;
 
   bool reads_input() const { return opcode == Opcode::voxel || opcode == Opcode::uniform; }
-  bool has_term_a() const { return opcode >= Opcode::convert; }
+  bool has_term_a() const { return opcode >= Opcode::exponential; }
   bool has_term_b() const { return opcode > Opcode::convert; }
 };
 

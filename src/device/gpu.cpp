@@ -67,10 +67,9 @@ void Gpu::Launch::add_bytes(std::span<const std::byte> bytes) {
   arguments.push_back({.value = values_.emplace_back(bytes.begin(), bytes.end())});
 }
 
-Tile Gpu::scratch(PixelType type, const Index& size) const {
+Tile Gpu::scratch(PixelType type, const Index& size) {
   const Box box = Box::whole(size);
-  ensure(box.count() * size_of(type) <= scratch_.bytes, "more scratch than was asked for");
-  return {scratch_, type, 1, box, size};
+  return {scratch_.split_off(box.count() * size_of(type)), type, 1, box, size};
 }
 
 void Gpu::dispatch(Launch& launch, const Grid& grid) {

@@ -22,9 +22,10 @@ class Gpu {
   Gpu(GpuDevice& device, Statistics& statistics, Buffer scratch)
       : device_(device), statistics_(statistics), scratch_(std::move(scratch)) {}
 
+  GpuDevice& device() const { return device_; }
   int units() const { return device_.traits().units; }
 
-  /// A small read-only array for a kernel, such as weights.
+  /// A small array for a kernel, such as weights.
   template <class T>
   Buffer table(const std::vector<T>& values) {
     Buffer buffer = device_.pool().take(std::ssize(values) * int64_t{sizeof(T)});
@@ -32,8 +33,17 @@ class Gpu {
     return buffer;
   }
 
-  /// The memory that Op::scratch_bytes asked for, as a tile of `size`.
-  Tile scratch(PixelType type, const Index& size) const;
+  /// Waits for the kernels so far, and fetches a table that they have filled.
+  template <class T>
+  std::vector<T> read(const Buffer& table) {
+    std::vector<T> values(table.bytes / sizeof(T));
+    device_.download(table, values.data());
+    return values;
+  }
+
+  /// The next part of the memory that Op::scratch_bytes asked for, as a tile of `size`. Wider types
+  /// must come first.
+  Tile scratch(PixelType type, const Index& size);
 
   /// Queues a kernel. It receives the prelude's TILES, and then for each of `args`:
   ///   a Tile: a pointer and a Layout

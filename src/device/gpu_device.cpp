@@ -5,6 +5,16 @@
 
 namespace voxlane {
 
+void GpuDevice::upload(const void* source, const Buffer& destination) {
+  kernel_queue().upload(source, destination);
+  finish();
+}
+
+void GpuDevice::download(const Buffer& source, void* destination) {
+  kernel_queue().download(source, destination);
+  finish();
+}
+
 Program& GpuDevice::program(const Kernel& kernel) {
   std::unique_lock all_slots(mutex_);
   Slot& slot = programs_[kernel.key()];

@@ -44,6 +44,10 @@ class GpuDevice : public Device {
 
   const GpuTraits& traits() const { return traits_; }
 
+  void upload(const void* source, const Buffer& destination) final;
+  void download(const Buffer& source, void* destination) final;
+  void finish() final { kernel_queue().wait(); }
+
   /// From memory, from the disk cache, or compiled now.
   Program& program(const Kernel& kernel);
 
@@ -55,6 +59,7 @@ class GpuDevice : public Device {
   void give_back(std::unique_ptr<Lane> lane);
 
  private:
+  virtual Channel& kernel_queue() = 0;
   virtual std::unique_ptr<Channel> open_channel() = 0;
   virtual std::string compile(const Kernel& kernel) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) = 0;

@@ -64,6 +64,7 @@ class BodyWriter {
       case Opcode::voxel:
       case Opcode::uniform: return input(term);
       case Opcode::constant: return constant(term.value, exact_real(term.type));
+      case Opcode::exponential: return fmt::format("exp(t{})", term.a);
       case Opcode::convert: return conversion(term);
       case Opcode::add: return infix("+");
       case Opcode::subtract: return infix("-");
@@ -71,6 +72,7 @@ class BodyWriter {
       case Opcode::divide: return infix("/");
       case Opcode::at_least: return fmt::format("at_least(t{}, t{})", term.a, term.b);
       case Opcode::at_most: return fmt::format("at_most(t{}, t{})", term.a, term.b);
+      case Opcode::masked: return fmt::format("t{} != 0 ? t{} : 0", term.b, term.a);
       case Opcode::equal: return infix("==");
       case Opcode::not_equal: return infix("!=");
       case Opcode::less: return infix("<");

@@ -66,8 +66,9 @@ std::string Kernel::source() const {
     ensure(code_.find(hook) == std::string::npos || text.find(call) != std::string::npos,
            "a kernel passes over a hook");
   }
-  return fmt::format("#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}{}", group_size,
-                     groups_per_unit_, definitions_, text_of("device/prelude.cl"), code_, text);
+  return fmt::format(
+      "#define KERNEL_{}\n#define GROUP_SIZE {}\n#define GROUPS_PER_UNIT {}\n{}{}{}{}", name_,
+      group_size, groups_per_unit_, definitions_, text_of("device/prelude.cl"), code_, text);
 }
 
 }  // namespace voxlane

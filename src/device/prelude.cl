@@ -5,7 +5,8 @@
 //
 // Given: GROUP_SIZE, GROUPS_PER_UNIT (see Kernel::groups_per_unit), In and Out (the types in the
 // buffers of `in` and `out`), and Offset, which is u32 if every tile of the launch is small enough,
-// and otherwise i64.
+// and otherwise i64. KERNEL_name is defined for the kernel that is wanted, so that a file with
+// several can leave the others out.
 //
 // Fused steps run in two hooks (see hook.hpp), which every voxel must pass through:
 //
@@ -30,7 +31,16 @@ typedef unsigned long long u64;
 #define launch_group_id() blockIdx.x
 #define sync_group() __syncthreads()
 #define sync_group_global() __syncthreads()
+#define CONSTANT static __constant__ const
 #define atomic_increment(counter) atomicAdd(counter, 1u)
+#define atomic_add atomicAdd
+#define atomic_min atomicMin
+#define atomic_max atomicMax
+#define atomic_cmpxchg atomicCAS
+#define popcount __popc
+#define clz __clz
+#define bits_of_float(value) __float_as_int(value)
+#define bits_of_double(value) __double_as_longlong(value)
 #define float_from_bits(bits) __uint_as_float((unsigned)(bits))
 #define double_from_bits(bits) __longlong_as_double((i64)(bits))
 #define INFINITY __uint_as_float(0x7f800000u)
@@ -57,7 +67,10 @@ typedef unsigned long u64;
 #define launch_group_id() get_group_id(0)
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 #define sync_group_global() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define CONSTANT __constant
 #define atomic_increment(counter) atomic_inc(counter)
+#define bits_of_float(value) as_int(value)
+#define bits_of_double(value) as_long(value)
 #define float_from_bits(bits) as_float((uint)(bits))
 #define double_from_bits(bits) as_double(bits)
 
@@ -78,6 +91,11 @@ typedef struct {
   int x, y, z;
 } Int3;
 
+FUNCTION Int3 int3_of(int x, int y, int z) {
+  const Int3 all = {x, y, z};
+  return all;
+}
+
 typedef struct {
   u32 first_group, columns, rows;
 } Grid;
@@ -97,6 +115,12 @@ typedef struct {
   i64 first, row, slice, plane;
   Int3 start, end, extent;
 } Layout;
+
+// The first voxel of this group's block, where each group fills x by y by z voxels of `out`.
+FUNCTION Int3 block_start(Grid grid, Layout out, int x, int y, int z) {
+  const Int3 group = group_position(grid);
+  return int3_of(out.start.x + group.x * x, out.start.y + group.y * y, out.start.z + group.z * z);
+}
 
 // A tile among a kernel's parameters: `name` points at its buffer, and `name_at` is its layout.
 #define INPUT(type, name) GLOBAL const type* __restrict__ name, const Layout name##_at

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 #include "core/box.hpp"
 #include "core/check.hpp"
@@ -25,6 +27,12 @@ struct Buffer {
     return {device, memory, offset + start, length};
   }
 
+  /// Gives the first `length` bytes, and keeps the rest.
+  Buffer split_off(int64_t length) {
+    ensure(length <= bytes, "a buffer is shorter than its parts");
+    return std::exchange(*this, part(length, bytes - length)).part(0, length);
+  }
+
   /// Only for the CPU's buffers.
   std::byte* host() const { return static_cast<std::byte*>(memory.get()) + offset; }
 };
@@ -45,6 +53,9 @@ struct Tile {
   std::shared_ptr<const Hook> hook{};
   /// Of a plane: which one it is, so that a hook finds its match in other images.
   int component = 0;
+  /// What the op that fills this image keeps on the host, from tile to tile and for its users: a
+  /// table whose size the voxels decide. It lasts for one evaluation.
+  std::any* notes = nullptr;
 
   int64_t row_stride() const { return stored_box.size[0]; }
   int64_t slice_stride() const { return stored_box.size[0] * stored_box.size[1]; }

@@ -27,7 +27,8 @@ void compute(const Step& step, std::span<const Tile> inputs, Tile output, const 
       Gpu gpu(*device, where.counts, where.scratch);
       step.op->run(gpu, from, to);
     } else {
-      Cpu cpu(where.counts, [&](double share) { where.on_progress((run + share) / runs); });
+      Cpu cpu(where.counts, where.scratch,
+              [&](double share) { where.on_progress((run + share) / runs); });
       step.op->run(cpu, from, to);
     }
   }

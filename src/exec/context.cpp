@@ -24,7 +24,7 @@ Device& chosen_device(const std::string& name) {
 
 /// Whether `node` is made from an image that shares any of `memory`.
 bool reads_from(const Node& node, std::span<const std::byte> memory) {
-  return std::ranges::any_of(order(std::array{&node}, false).steps, [&](const Step& step) {
+  return std::ranges::any_of(order(std::array{&node}).steps, [&](const Step& step) {
     const Buffer& voxels = step.node->voxels.buffer;
     return voxels.device == &cpu_device() &&
            std::less<>{}(voxels.host(), memory.data() + memory.size()) &&

@@ -86,10 +86,14 @@ class StageRun {
   void compute_task(std::size_t i, const std::vector<Box>& boxes, int64_t index) {
     const Stopwatch stopwatch;
     const Task& task = tasks_[i];
+    const auto with_notes = [&](std::size_t which) {
+      Tile tile = tile_of(which, boxes, index);
+      tile.notes = &run_.notes[tasks_[which].step];
+      return tile;
+    };
     std::vector<Tile> inputs;
-    inputs.reserve(task.inputs.size());
-    for (const std::size_t input : task.inputs) inputs.push_back(tile_of(input, boxes, index));
-    compute(graph_.steps[task.step], inputs, tile_of(i, boxes, index),
+    std::ranges::transform(task.inputs, std::back_inserter(inputs), with_notes);
+    compute(graph_.steps[task.step], inputs, with_notes(i),
             {run_.device, run_.counts, buffers_[task.scratch_slot], report_});
     run_.counts.compute_seconds += stopwatch.seconds();
   }

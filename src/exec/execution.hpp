@@ -16,6 +16,7 @@ struct Execution {
   Monitor& monitor;
   /// Where each step's voxels are, between the stage that makes them and the last that reads them.
   std::vector<Store> stores{};
+  std::vector<std::any> notes = std::vector<std::any>(plan.graph.steps.size());
   Statistics counts{};
 };
 

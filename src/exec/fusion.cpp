@@ -71,7 +71,8 @@ void make_passing(Formula& formula, std::size_t step) {
 
 class Fuser {
  public:
-  explicit Fuser(Graph graph) : steps_(std::move(graph.steps)), outputs_(std::move(graph.outputs)) {
+  Fuser(std::vector<Step> steps, std::vector<std::size_t> outputs)
+      : steps_(std::move(steps)), outputs_(std::move(outputs)) {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       Step& step = steps_[i];
       for (const std::size_t input : step.inputs) users_[input].insert(i);
@@ -219,9 +220,11 @@ class Fuser {
 }  // namespace
 
 Graph fuse(Graph graph, bool merges) {
-  Fuser fuser(std::move(graph));
+  Fuser fuser(std::move(graph.steps), std::move(graph.outputs));
   if (merges) fuser.merge();
-  return fuser.finish();
+  Graph fused = fuser.finish();
+  fused.made = std::move(graph.made);
+  return fused;
 }
 
 }  // namespace voxlane

@@ -24,6 +24,8 @@ struct Request {
   int64_t budget = 0;
   /// The tests compare runs with and without.
   bool fuses = true;
+  /// Where a tiled form may look at voxels.
+  const Context* context = nullptr;
 };
 
 /// What an evaluation will do, as plain data.

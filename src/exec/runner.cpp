@@ -36,7 +36,9 @@ void Runner::deliver(const Node& node, Delivery delivery, const Store& destinati
   run({nodes, delivery, options_.memory}, &destination);
 }
 
-std::vector<Store> Runner::run(const Request& request, const Store* destination) {
+std::vector<Store> Runner::run(Request request, const Store* destination) {
+  const Context context = as_context({this, [](Runner* /*borrowed*/) {}});
+  request.context = &context;
   const auto work = [&] { return run_here(request, destination); };
   return arena_ ? arena_->execute(work) : work();
 }

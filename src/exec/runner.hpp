@@ -38,7 +38,7 @@ class Runner {
   virtual Plan plan(const Request& request) { return make_plan(request, device_); }
 
  private:
-  std::vector<Store> run(const Request& request, const Store* destination);
+  std::vector<Store> run(Request request, const Store* destination);
   std::vector<Store> run_here(const Request& request, const Store* destination);
 
   Device& device_;

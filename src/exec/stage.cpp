@@ -20,8 +20,9 @@ std::vector<Box> Stage::boxes(const Graph& graph, int64_t index) const {
     const Task& task = tasks[i];
     if (task.from) continue;
     const Step& step = graph.steps[task.step];
+    const bool has_reader_of_notes = step.op->takes_notes() && i + 1 < tasks.size();
     for (int axis = 0; axis < 3; ++axis) {
-      if (!step.op->fills_whole(axis)) continue;
+      if (!step.op->fills_whole(axis) && !has_reader_of_notes) continue;
       all[i].start[axis] = 0;
       all[i].size[axis] = step.format.geometry.size[axis];
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,10 +35,13 @@ struct Graph {
   std::vector<Step> steps;
   /// The step of each image that was asked for.
   std::vector<std::size_t> outputs;
+  /// Tiled forms that were made for this graph, by the node that they stand for.
+  std::map<const Node*, Image> made{};
 };
 
-/// A step for each node. With `for_tiles`, a node's tiled form stands in its place.
-Graph order(std::span<const Node* const> outputs, bool for_tiles);
+/// A step for each node. With `for_tiles`, a node's tiled form stands in its place, and one that
+/// has yet to be made is made in that context.
+Graph order(std::span<const Node* const> outputs, const Context* for_tiles = nullptr);
 
 /// Moves pointwise steps into the hooks of their neighbours, or merges them into one pass. Without
 /// `merges`, each gets a pass of its own.

@@ -53,7 +53,7 @@ class Survey {
         task.store_seconds += times * transfer_seconds(*task.to, step.format, boxes[i], task.box);
       }
       if (!task.from) {
-        if (is_gpu_) scratch_[i] = std::max(scratch_[i], step.op->scratch_bytes(boxes[i]));
+        scratch_[i] = std::max(scratch_[i], step.op->scratch_bytes(boxes[i], is_gpu_));
         task.seconds += times * compute_seconds(i, boxes);
       } else if (task.loads()) {
         const Box fresh = Overlap(previous_[i], boxes[i]).fresh;
@@ -97,7 +97,9 @@ class Survey {
     };
     int64_t bytes = bytes_of(i);
     for (const std::size_t input : stage_.tasks[i].inputs) bytes += bytes_of(input);
-    return (is_gpu_ ? gpu_speed : cpu_speed).seconds(bytes);
+    const double effort = graph_.steps[stage_.tasks[i].step].op->effort();
+    const Speed& speed = is_gpu_ ? gpu_speed : cpu_speed;
+    return speed.seconds(0) + effort * speed.seconds(bytes, 0);
   }
 
   bool goes_forwards(std::size_t i, const Box& fresh) {

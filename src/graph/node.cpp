@@ -49,6 +49,19 @@ Image Node::with_tiled_form(const Image& image, const Image& tiled_form) {
   return Image(node);
 }
 
+Image Node::with_tiled_form(const Image& image, TiledFormMaker make) {
+  auto node = std::make_shared<Node>(of(image));
+  node->make_tiled_form = std::move(make);
+  return Image(node);
+}
+
+Image Node::made_tiled_form(const Context& context) const {
+  std::vector<Image> images;
+  images.reserve(inputs.size());
+  for (const auto& input : inputs) images.push_back(Image(input));
+  return make_tiled_form(images, context);
+}
+
 std::shared_ptr<Node> Node::make(std::string_view name, const Format& format,
                                  const std::vector<Image>& inputs) {
   check_geometry(name, format.geometry, format.components);

@@ -41,6 +41,9 @@ struct Node {
   mutable std::vector<std::shared_ptr<const Node>> inputs{};
   /// Another way to the same bits, which takes more passes but smaller tiles.
   mutable std::shared_ptr<const Node> tiled_form{};
+  /// Makes such a form from `inputs`, where it takes a look at their voxels to know the boxes.
+  using TiledFormMaker = std::function<Image(const std::vector<Image>& inputs, const Context&)>;
+  TiledFormMaker make_tiled_form{};
 
   ~Node();
 
@@ -56,6 +59,10 @@ struct Node {
                          const std::vector<Image>& inputs);
 
   static Image with_tiled_form(const Image& image, const Image& tiled_form);
+  static Image with_tiled_form(const Image& image, TiledFormMaker make);
+
+  /// Calls make_tiled_form.
+  Image made_tiled_form(const Context& context) const;
 
  private:
   static std::shared_ptr<Node> make(std::string_view name, const Format& format,

@@ -24,8 +24,16 @@ class Op {
   /// Whether run() can only fill boxes that span the result along `axis`.
   virtual bool fills_whole(int /*axis*/) const { return false; }
 
-  /// The working memory that run() takes from Gpu::scratch. It counts against the budget.
-  virtual int64_t scratch_bytes(const Box& /*output*/) const { return 0; }
+  /// Whether run() writes Tile::notes for its users. It then fills the whole result before any user
+  /// runs, in boxes that come once each and in order, and its voxels may depend on those boxes.
+  virtual bool takes_notes() const { return false; }
+
+  /// The working memory that run() takes from its Gpu or Cpu. It counts against the budget.
+  virtual int64_t scratch_bytes(const Box& /*output*/, bool /*on_gpu*/) const { return 0; }
+
+  /// Roughly how many times as long as moving its voxels run() takes. Only the plan's speed and
+  /// the progress shown depend on it.
+  virtual double effort() const { return 1; }
 
   /// Whether pointwise steps may be fused into the first input, and into the output. They come as
   /// the tiles' hooks, which load_row and store_row apply, and a kernel's on_load and on_store.

@@ -10,7 +10,8 @@
 #include <string_view>
 
 #include "core/check.hpp"
-#include "voxlane/geometry.hpp"
+#include "core/grid.hpp"
+#include "voxlane/image.hpp"
 #include "voxlane/options.hpp"
 
 namespace voxlane {
@@ -39,6 +40,23 @@ std::array<T, 3> per_axis(std::string_view op, std::string_view key, const PerAx
 
 inline void check_finite(std::string_view op, std::string_view key, double value) {
   if (!std::isfinite(value)) fail("{}: {} must be finite, not {}", op, key, value);
+}
+
+inline void check_positive(std::string_view op, std::string_view key, double value) {
+  check_finite(op, key, value);
+  if (value <= 0) fail("{}: {} must be over 0, not {}", op, key, value);
+}
+
+inline void check_same_grid(std::string_view op, const Image& a, const Image& b) {
+  if (same_grid(a.geometry(), b.geometry())) return;
+  fail("{}: the images lie on different grids: {}; and {}", op, describe(a.geometry()),
+       describe(b.geometry()));
+}
+
+inline void check_scalar(std::string_view op, const Image& image,
+                         std::string_view which = "the image") {
+  if (image.components() == 1) return;
+  fail("{}: {} has {} components; choose one with `component`", op, which, image.components());
 }
 
 }  // namespace voxlane

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/grid.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
+#include "ops/arguments.hpp"
 
 namespace voxlane {
 
@@ -36,6 +36,18 @@ int Expression::convert(int term, PixelType type) {
   return terms_[term].type == type ? term : add_term({Opcode::convert, type, term});
 }
 
+int Expression::exponential(int term) {
+  return add_term({Opcode::exponential, terms_[term].type, term});
+}
+
+int Expression::choose(int condition, int a, int b) {
+  const PixelType type = terms_[a].type;
+  const int holds = convert(condition, type);
+  const int fails = apply(Opcode::equal, holds, constant(0, type));
+  const int of_a = apply(Opcode::masked, a, holds);
+  return apply(Opcode::add, of_a, apply(Opcode::masked, b, fails));
+}
+
 int Expression::apply(Opcode opcode, int a, int b) {
   ensure(terms_[a].type == terms_[b].type, "the terms' types differ");
   return add_term({opcode, terms_[a].type, a, b});
@@ -51,10 +63,7 @@ Image Expression::image(std::string_view name) const {
     }
     if (term.opcode != Opcode::voxel) continue;
     const Image& other = inputs_[term.a];
-    if (!same_grid(first.geometry(), other.geometry())) {
-      fail("{}: the images lie on different grids: {}; and {}", name, describe(first.geometry()),
-           describe(other.geometry()));
-    }
+    check_same_grid(name, first, other);
     if (format.components > 1 && other.components() > 1 &&
         format.components != other.components()) {
       fail("{}: the images have {} and {} components", name, format.components, other.components());

@@ -15,9 +15,13 @@ class Expression {
   int uniform(const Image& values, int index);
   int constant(double value, PixelType type);
   int convert(int term, PixelType type);
+  int exponential(int term);
 
   /// Both terms must have the same type, which the result has too.
   int apply(Opcode opcode, int a, int b);
+
+  /// `a` where `condition`, which is 0 or 1 in any type, is 1, and otherwise `b`.
+  int choose(int condition, int a, int b);
 
   /// The image of the last term, on the grid of the first `voxel`.
   Image image(std::string_view name) const;

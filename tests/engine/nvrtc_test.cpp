@@ -48,9 +48,7 @@ class SourceCollector final : public GpuDevice {
   bool is_pinned(const void* /*memory*/, int64_t /*bytes*/) override { return false; }
   int64_t free_bytes() override { return int64_t{1} << 40; }
   std::shared_ptr<void> allocate(int64_t /*bytes*/) override { return std::make_shared<char>(); }
-  void upload(const void* /*source*/, const Buffer& /*destination*/) override {}
-  void download(const Buffer& /*source*/, void* /*destination*/) override {}
-  void finish() override {}
+  Channel& kernel_queue() override { return queue_; }
 
   /// An empty binary is never cached.
   std::string compile(const Kernel& kernel) override {
@@ -61,6 +59,8 @@ class SourceCollector final : public GpuDevice {
   std::unique_ptr<Program> load(const std::string& /*binary*/, const Kernel& /*kernel*/) override {
     return std::make_unique<Nothing>();
   }
+
+  NoChannel queue_;
 };
 
 int number_before(const std::string& log, const std::string& words) {

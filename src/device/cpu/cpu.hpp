@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/box.hpp"
+#include "device/tile.hpp"
 #include "voxlane/context.hpp"
 
 namespace voxlane {
@@ -18,16 +18,25 @@ Index row_blocks(const Box& box);
 class Cpu {
  public:
   /// `on_progress` hears, from any thread, the share of a pass that is done. It may throw.
-  Cpu(Statistics& statistics, std::function<void(double)> on_progress)
-      : statistics_(statistics), on_progress_(std::move(on_progress)) {}
+  Cpu(Statistics& statistics, Buffer scratch, std::function<void(double)> on_progress)
+      : statistics_(statistics),
+        scratch_(std::move(scratch)),
+        on_progress_(std::move(on_progress)) {}
 
   static int threads();
+
+  /// The next part of the memory that Op::scratch_bytes asked for.
+  template <class T>
+  T* scratch(int64_t count) {
+    return reinterpret_cast<T*>(scratch_.split_off(count * int64_t{sizeof(T)}).host());
+  }
 
   void for_each_block(const Box& box, const Index& block,
                       const std::function<void(const Box&)>& body);
 
  private:
   Statistics& statistics_;
+  Buffer scratch_;
   std::function<void(double)> on_progress_;
 };
 

@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "device/cpu/exponential-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace voxlane::HWY_NAMESPACE {
 namespace {
@@ -27,12 +29,14 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
   const auto flag = [=](auto mask) HWY_ATTR { return hn::IfThenElseZero(mask, hn::Set(d, 1)); };
   // clang-format off
   switch (opcode) {
+    case Opcode::exponential: return each([=](V a, V) HWY_ATTR { return exponential(d, a); });
     case Opcode::add: return each([](V a, V b) HWY_ATTR { return hn::Add(a, b); });
     case Opcode::subtract: return each([](V a, V b) HWY_ATTR { return hn::Sub(a, b); });
     case Opcode::multiply: return each([](V a, V b) HWY_ATTR { return hn::Mul(a, b); });
     case Opcode::divide: return each([](V a, V b) HWY_ATTR { return hn::Div(a, b); });
     case Opcode::at_least: return each([](V a, V b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), b, a); });
     case Opcode::at_most: return each([](V a, V b) HWY_ATTR { return hn::IfThenElse(hn::Gt(a, b), b, a); });
+    case Opcode::masked: return each([=](V a, V b) HWY_ATTR { return hn::IfThenZeroElse(hn::Eq(b, hn::Zero(d)), a); });
     case Opcode::equal: return each([=](V a, V b) HWY_ATTR { return flag(hn::Eq(a, b)); });
     // Highway's Ne is false for NaN on some targets.
     case Opcode::not_equal: return each([=](V a, V b) HWY_ATTR { return flag(hn::Not(hn::Eq(a, b))); });
@@ -40,7 +44,7 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
     case Opcode::less_equal: return each([=](V a, V b) HWY_ATTR { return flag(hn::Le(a, b)); });
     case Opcode::greater: return each([=](V a, V b) HWY_ATTR { return flag(hn::Gt(a, b)); });
     case Opcode::greater_equal: return each([=](V a, V b) HWY_ATTR { return flag(hn::Ge(a, b)); });
-    default: ensure(false, "not an opcode of two terms");
+    default: ensure(false, "not an opcode of other terms");
   }
   // clang-format on
 }
@@ -137,9 +141,9 @@ const void* Interpreter::compute(int term, int64_t count) const {
   const auto& [opcode, type, a, b, constant] = formula_[term];
   if (opcode == Opcode::convert) return convert(term, count);
   void* out = own_row(term);
-  if (opcode > Opcode::convert) {
-    HWY_DYNAMIC_DISPATCH(combine_rows)(opcode, exact_real(type), values_[a], values_[b], out,
-                                       count);
+  if (formula_[term].has_term_a()) {
+    HWY_DYNAMIC_DISPATCH(combine_rows)(opcode, exact_real(type), values_[a],
+                                       values_[opcode == Opcode::exponential ? a : b], out, count);
     return out;
   }
   double value = constant;

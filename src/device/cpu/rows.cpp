@@ -27,8 +27,8 @@ void convert_any(const void* source, PixelType from, void* destination, PixelTyp
                  int64_t count) {
   with_type(from, [&]<class From>(From) {
     with_type(to, [&]<class To>(To) {
-      constexpr bool has_real = std::is_floating_point_v<From> || std::is_floating_point_v<To>;
-      if constexpr (has_real) {
+      if constexpr (std::is_floating_point_v<From> || std::is_floating_point_v<To> ||
+                    std::is_same_v<From, To>) {
         convert(static_cast<const From*>(source), static_cast<To*>(destination), count);
       } else {
         ensure(false, "no conversion between two integer types");
@@ -71,12 +71,14 @@ void prefetch_row(const Tile& tile, const Index& first, int64_t count) {
   for (int64_t i = 0; i < length; i += 64) hwy::Prefetch(bytes + i);
 }
 
-template <class Real>
-void load_row(const Tile& tile, Border border, const Index& first, int64_t count, Real* row) {
+namespace {
+
+template <class T>
+void load_extended(const Tile& tile, Border border, const Index& first, int64_t count, T* row) {
   const int64_t y = border_index(border, first[1], tile.extent[1]);
   const int64_t z = border_index(border, first[2], tile.extent[2]);
   if (y == outside || z == outside) {
-    std::fill_n(row, count, Real{0});
+    std::fill_n(row, count, T{0});
     return;
   }
   // row[begin] to row[end - 1] lie inside the image.
@@ -103,8 +105,13 @@ void load_row(const Tile& tile, Border border, const Index& first, int64_t count
   for (int64_t i = end; i < count; ++i) extend(i);
 }
 
-template void load_row(const Tile&, Border, const Index&, int64_t, float*);
-template void load_row(const Tile&, Border, const Index&, int64_t, double*);
+}  // namespace
+
+void load_values(const Tile& tile, Border border, const Index& first, int64_t count, void* row,
+                 PixelType type) {
+  with_type(type,
+            [&]<class T>(T) { load_extended(tile, border, first, count, static_cast<T*>(row)); });
+}
 
 }  // namespace voxlane
 #endif

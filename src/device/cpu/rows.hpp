@@ -38,8 +38,8 @@ class Scratch {
   std::unique_ptr<T, void (*)(void*)> values_;
 };
 
-/// Converts as static_cast does: every value must lie within the range of `to`. One of the two
-/// types is float32 or float64.
+/// Converts as static_cast does: every value must lie within the range of `to`. The types are the
+/// same, or one is float32 or float64.
 void convert_values(const void* source, PixelType from, void* destination, PixelType to,
                     int64_t count);
 
@@ -61,8 +61,13 @@ void store_row(const Real* row, int64_t count, const Tile& tile, const Index& fi
 /// Starts to fetch a row, if it lies in the tile, so that memory works while the core does.
 void prefetch_row(const Tile& tile, const Index& first, int64_t count);
 
-/// As load_row, for a row that may reach beyond the image on any axis, but overlaps it along x.
+/// For a row that may reach beyond the image on any axis, but overlaps it along x.
+void load_values(const Tile& tile, Border border, const Index& first, int64_t count, void* row,
+                 PixelType type);
+
 template <class Real>
-void load_row(const Tile& tile, Border border, const Index& first, int64_t count, Real* row);
+void load_row(const Tile& tile, Border border, const Index& first, int64_t count, Real* row) {
+  load_values(tile, border, first, count, row, pixel_type_of<Real>());
+}
 
 }  // namespace voxlane

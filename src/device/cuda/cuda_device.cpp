@@ -151,19 +151,9 @@ class CudaDevice final : public GpuDevice {
     return static_cast<int64_t>(free) / 16 * 15;
   }
 
-  void upload(const void* source, const Buffer& destination) override {
-    kernels_.upload(source, destination);
-    finish();
-  }
-
-  void download(const Buffer& source, void* destination) override {
-    kernels_.download(source, destination);
-    finish();
-  }
-
-  void finish() override { kernels_.wait(); }
-
  private:
+  Channel& kernel_queue() override { return kernels_; }
+
   std::unique_ptr<Channel> open_channel() override { return std::make_unique<Stream>(context_); }
 
   std::string compile(const Kernel& kernel) override {

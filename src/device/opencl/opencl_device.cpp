@@ -126,19 +126,9 @@ class OpenClDevice final : public GpuDevice {
 
   int64_t largest_buffer() const override { return largest_buffer_; }
 
-  void upload(const void* source, const Buffer& destination) override {
-    kernels_.upload(source, destination);
-    finish();
-  }
-
-  void download(const Buffer& source, void* destination) override {
-    kernels_.download(source, destination);
-    finish();
-  }
-
-  void finish() override { kernels_.wait(); }
-
  private:
+  Channel& kernel_queue() override { return kernels_; }
+
   std::unique_ptr<Channel> open_channel() override {
     return std::make_unique<Queue>(context_, device_);
   }

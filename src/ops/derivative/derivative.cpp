@@ -5,6 +5,7 @@
 #include "core/border.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
+#include "ops/arguments.hpp"
 #include "ops/stencil.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"
@@ -60,9 +61,7 @@ Image derive(std::string_view name, Derivative op, const Image& image, Border bo
 }  // namespace
 
 Image gradient(const Image& image, const GradientOptions& options) {
-  if (image.components() != 1) {
-    fail("gradient: the image has {} components; choose one with `component`", image.components());
-  }
+  check_scalar("gradient", image);
   const Geometry& geometry = image.geometry();
   Derivative op = make_op(Derivative::Kind::gradient, geometry);
   const auto& d = geometry.direction;

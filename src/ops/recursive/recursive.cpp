@@ -74,8 +74,8 @@ Index RecursivePass::states_size(const Box& output) const {
   return {output.count() / output.size[axis_], 4, divide_up(length_, gpu_chunk())};
 }
 
-int64_t RecursivePass::scratch_bytes(const Box& output) const {
-  return Box::whole(states_size(output)).count() * size_of(real_);
+int64_t RecursivePass::scratch_bytes(const Box& output, bool on_gpu) const {
+  return on_gpu ? Box::whole(states_size(output)).count() * size_of(real_) : 0;
 }
 
 void RecursivePass::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {

@@ -38,7 +38,7 @@ class RecursivePass final : public Op {
   }
 
   bool fills_whole(int axis) const override { return axis == axis_; }
-  int64_t scratch_bytes(const Box& output) const override;
+  int64_t scratch_bytes(const Box& output, bool on_gpu) const override;
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
 

@@ -28,7 +28,7 @@ int64_t march_depth(int64_t slices, int64_t halo, int64_t tiles, int64_t residen
 }
 
 /// How short_taps.cl shares out its work.
-struct Shape {
+struct Share {
   int64_t tile_x, rows, run;
   int groups_per_unit;
 
@@ -37,7 +37,7 @@ struct Shape {
 
 /// Chosen by timing on an H100. An item holds 2 * radius * rows partial sums in
 /// registers, so tiles shrink as the radius grows; a square one has the least halo.
-Shape shape_for(const Index& radius, PixelType real) {
+Share share_for(const Index& radius, PixelType real) {
   if (real == PixelType::float64) return {32, 2, 4, radius[2] <= 2 ? 2 : 1};
   const int64_t largest = std::ranges::max(radius);
   if (largest <= 2) return {64, 8, 4, 3};
@@ -50,10 +50,10 @@ Shape shape_for(const Index& radius, PixelType real) {
 template <class Real>
 void run_short(Gpu& gpu, const SeparablePass& pass, const Tile& input, const Tile& output) {
   const auto [rx, ry, rz] = pass.radius();
-  const Shape shape = shape_for(pass.radius(), output.type);
-  const Index tiles = output.box.block_counts({shape.tile_x, shape.tile_y(), 1});
+  const Share share = share_for(pass.radius(), output.type);
+  const Index tiles = output.box.block_counts({share.tile_x, share.tile_y(), 1});
   const int64_t depth = march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1],
-                                    int64_t{gpu.units()} * shape.groups_per_unit);
+                                    int64_t{gpu.units()} * share.groups_per_unit);
   std::vector<Real> weights;
   for (int axis = 0; axis < 3; ++axis) {
     weights.insert(weights.end(), pass.taps(axis).begin(), pass.taps(axis).end());
@@ -62,12 +62,12 @@ void run_short(Gpu& gpu, const SeparablePass& pass, const Tile& input, const Til
                  .define("RX", rx)
                  .define("RY", ry)
                  .define("RZ", rz)
-                 .define("TILE_X", shape.tile_x)
-                 .define("ROWS", shape.rows)
-                 .define("RUN", shape.run)
-                 .groups_per_unit(shape.groups_per_unit),
+                 .define("TILE_X", share.tile_x)
+                 .define("ROWS", share.rows)
+                 .define("RUN", share.run)
+                 .groups_per_unit(share.groups_per_unit),
              {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
-              2 * shape.tile_x * shape.tile_y() * (depth + 2 * rz) * std::ssize(weights)},
+              2 * share.tile_x * share.tile_y() * (depth + 2 * rz) * std::ssize(weights)},
              input, output, weights, static_cast<Real>(pass.divisor()), static_cast<int>(depth));
 }
 

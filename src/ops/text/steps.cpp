@@ -60,6 +60,11 @@ std::vector<std::string> split_steps(std::string_view text) {
 }
 
 Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& loader) {
+  return parse_steps(words, loader, {});
+}
+
+Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& loader,
+                     const TransformLoader& transform_loader) {
   std::vector<ParsedStep> steps;
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
@@ -76,7 +81,8 @@ Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& l
   }
   std::vector<Pipeline> stages;
   stages.reserve(steps.size());
-  for (const auto& [entry, settings] : steps) stages.push_back(entry->bind(settings, loader));
+  for (const auto& [entry, settings] : steps)
+    stages.push_back(entry->bind(settings, {loader, transform_loader}));
   return [stages](const Image& input) {
     Image image = input;
     for (const Pipeline& stage : stages) image = stage(image);

@@ -22,7 +22,7 @@ const TableEntry& TableEntry::find(std::string_view name) {
   fail("unknown operation '{}'{}", name, hint.empty() ? "; `voxlane ops` lists them" : hint);
 }
 
-Pipeline TableEntry::bind(const Settings& settings, const ImageLoader& loader) const {
+Pipeline TableEntry::bind(const Settings& settings, const Loaders& loaders) const {
   std::vector<std::string_view> keys;
   keys.reserve(info_.parameters.size());
   for (const ParameterInfo& parameter : info_.parameters) keys.push_back(parameter.name);
@@ -33,7 +33,7 @@ Pipeline TableEntry::bind(const Settings& settings, const ImageLoader& loader) c
     }
     if (text.empty()) fail("{}: {}= has no value; write it without spaces", info_.name, key);
   }
-  return bind_(settings, loader);
+  return bind_(settings, loaders);
 }
 
 std::vector<OperationInfo> operations() {

@@ -12,17 +12,26 @@
 
 namespace voxlane {
 
+struct Loaders {
+  ImageLoader image;
+  TransformLoader transform;
+};
+
 /// A key of a step, and the member of Options that it sets.
 template <class Options>
 struct Key {
   /// The default shown to users is the member's own, so the two cannot drift apart.
-  template <class T>
-  Key(const char* name, T Options::* member, const char* unit, const char* help)
+  template <class T, class Owner>
+    requires std::derived_from<Options, Owner>
+  Key(const char* name, T Owner::* member, const char* unit, const char* help)
       : info{name, Value<T>::accepts(), unit, Value<T>::show(defaults().*member), help},
-        set([member](Options& options, const std::string& text, const ImageLoader& loader) {
+        set([member](Options& options, const std::string& text, const Loaders& loaders) {
           if constexpr (std::is_same_v<T, ImageSource>) {
-            if (!loader) fail("images cannot be named here");
-            options.*member = [loader, text] { return loader(text); };
+            if (!loaders.image) fail("images cannot be named here");
+            options.*member = std::bind_front(loaders.image, text);
+          } else if constexpr (std::is_same_v<T, TransformSource>) {
+            if (!loaders.transform) fail("transforms cannot be named here");
+            options.*member = std::bind_front(loaders.transform, text);
           } else {
             options.*member = Value<T>::parse(text);
           }
@@ -34,7 +43,7 @@ struct Key {
   }
 
   ParameterInfo info;
-  std::function<void(Options&, const std::string&, const ImageLoader&)> set;
+  std::function<void(Options&, const std::string&, const Loaders&)> set;
 };
 
 template <class Options>
@@ -66,13 +75,13 @@ class TableEntry {
              const std::vector<Key<Options>>& keys)
       : TableEntry(about) {
     for (const Key<Options>& key : keys) info_.parameters.push_back(key.info);
-    bind_ = [function, keys, about](const Settings& settings, const ImageLoader& loader) {
+    bind_ = [function, keys, about](const Settings& settings, const Loaders& loaders) {
       Options options{};
       for (const Key<Options>& key : keys) {
         const auto setting = settings.find(key.info.name);
         if (setting == settings.end()) continue;
         try {
-          key.set(options, setting->second, loader);
+          key.set(options, setting->second, loaders);
         } catch (const Error& error) {
           fail("{}: {}: {}", about.name, key.info.name, error.what());
         }
@@ -91,13 +100,13 @@ class TableEntry {
   const OperationInfo& info() const { return info_; }
 
   /// Throws Error for a key that the operation lacks, or a value of the wrong form.
-  Pipeline bind(const Settings& settings, const ImageLoader& loader) const;
+  Pipeline bind(const Settings& settings, const Loaders& loaders) const;
 
  private:
   explicit TableEntry(const About& about);
 
   OperationInfo info_;
-  std::function<Pipeline(const Settings&, const ImageLoader&)> bind_;
+  std::function<Pipeline(const Settings&, const Loaders&)> bind_;
 };
 
 }  // namespace voxlane

@@ -22,6 +22,9 @@ namespace voxlane {
 /// An option that names a second image. It is loaded when the step is applied.
 using ImageSource = std::function<Image()>;
 
+/// The same for a transform's file.
+using TransformSource = std::function<Transform()>;
+
 /// "; did you mean 'x'?" if one of `names` is close to `word`, and otherwise empty.
 std::string suggestion(std::string_view word, std::span<const std::string_view> names);
 
@@ -128,10 +131,17 @@ struct Value<std::optional<T>> : Value<T> {
   }
 };
 
-template <>
-struct Value<ImageSource> {
+template <class T>
+struct Value<std::function<T()>> {
   static std::string accepts() { return "file"; }
-  static std::string show(const ImageSource& /*source*/) { return ""; }
+  static std::string show(const std::function<T()>& /*source*/) { return ""; }
+};
+
+template <>
+struct Value<std::string> {
+  static std::string accepts() { return "text"; }
+  static std::string show(const std::string& text) { return text; }
+  static std::string parse(std::string_view text) { return std::string(text); }
 };
 
 }  // namespace voxlane

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "voxlane/export.hpp"
+#include "voxlane/image.hpp"
+#include "voxlane/options.hpp"
+
+namespace voxlane {
+
+enum class ConvolveMethod : std::uint8_t {
+  automatic,  ///< by the kernel's size; `auto` in step text
+  direct,
+  fft,
+};
+
+struct ConvolveOptions {
+  /// A scalar image, of which only the voxels count. Its centre is voxel size / 2.
+  Image kernel;
+  bool normalize = false;  ///< divides the kernel by its sum
+  Border border = Border::nearest;
+  ConvolveMethod method = ConvolveMethod::automatic;
+};
+
+/// A true convolution, as ITK's ConvolutionImageFilter and SciPy's `convolve`.
+VOXLANE_API Image convolve(const Image& image, const ConvolveOptions& options);
+
+}  // namespace voxlane
