@@ -13,6 +13,10 @@ struct RunArguments {
   std::vector<std::string> steps;
 };
 
+struct MeasureArguments : RunArguments {
+  std::string intensity;
+};
+
 struct InfoArguments {
   std::string input;
   bool json = false;
@@ -30,6 +34,7 @@ struct DemoArguments {
 };
 
 void run(const RunArguments& arguments, const JobOptions& options);
+void measure(const MeasureArguments& arguments, const JobOptions& options);
 void info(const InfoArguments& arguments, const JobOptions& options);
 void demo(const DemoArguments& arguments, const JobOptions& options);
 void list_devices();

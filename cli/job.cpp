@@ -25,10 +25,20 @@ fs::path write_beside(const fs::path& target, const std::string& text) {
   if (file && (!fs::exists(target) || fs::is_regular_file(target))) return temporary;
   std::error_code never_made;
   fs::remove(temporary, never_made);
-  throw Error(fmt::format("--stats: cannot write {}", target.string()));
+  throw Error(fmt::format("cannot write {}", target.string()));
 }
 
 }  // namespace
+
+void check_can_write(const fs::path& path) {
+  const HeldSignals held;
+  fs::remove(write_beside(path, ""));
+}
+
+void write_text(const fs::path& path, const std::string& text) {
+  const HeldSignals held;
+  fs::rename(write_beside(path, text), path);
+}
 
 void protect_from_stats(const fs::path& file, const JobOptions& options) {
   if (options.stats_path.empty() || file.empty()) return;
@@ -39,8 +49,11 @@ void protect_from_stats(const fs::path& file, const JobOptions& options) {
 }
 
 Job::Job(const JobOptions& options) : context_(watched(options)), stats_path_(options.stats_path) {
-  const HeldSignals held;
-  if (!stats_path_.empty()) fs::remove(write_beside(stats_path_, ""));
+  try {
+    if (!stats_path_.empty()) check_can_write(stats_path_);
+  } catch (const Error& error) {
+    throw Error(fmt::format("--stats: {}", error.what()));
+  }
 }
 
 ContextOptions Job::watched(const JobOptions& options) {
@@ -80,8 +93,7 @@ void Job::finish() const {
       {"tiles", totals.tiles},
       {"peak_bytes", totals.peak_bytes},
   };
-  const HeldSignals held;
-  fs::rename(write_beside(stats_path_, report.dump(2) + '\n'), stats_path_);
+  write_text(stats_path_, report.dump(2) + '\n');
 }
 
 }  // namespace voxlane::cli

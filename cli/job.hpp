@@ -19,6 +19,12 @@ struct JobOptions {
   std::FILE* plans = nullptr;
 };
 
+/// Throws Error now if write_text would later.
+void check_can_write(const std::filesystem::path& path);
+
+/// The file appears whole or not at all.
+void write_text(const std::filesystem::path& path, const std::string& text);
+
 /// Throws Error if the statistics would replace `file`, which the command reads or writes.
 void protect_from_stats(const std::filesystem::path& file, const JobOptions& options);
 

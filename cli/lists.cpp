@@ -56,7 +56,7 @@ void list_operations(const OpsArguments& arguments) {
     if (arguments.markdown) {
       print_markdown(operation);
     } else if (all) {
-      fmt::print("{:20} {}\n", operation.name, operation.summary);
+      fmt::print("{:32} {}\n", operation.name, operation.summary);
     } else {
       print_text(operation);
     }

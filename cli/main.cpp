@@ -60,6 +60,14 @@ CLI::Option* add_input(CLI::App& command, std::string& path) {
       ->type_name("");
 }
 
+void add_steps(CLI::App& command, std::vector<std::string>& steps) {
+  command
+      .add_option(
+          "STEPS", steps,
+          "Operations, each followed by its key=value settings; @FILE reads them from a file")
+      ->type_name("");
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Medical and microscopy image processing on CUDA, OpenCL and the CPU.", "voxlane");
   app.set_version_flag("--version", "voxlane " VOXLANE_VERSION);
@@ -76,11 +84,7 @@ int main(int argc, char** argv) {
           "The result: .nii.gz, .nii, .nrrd, .mha, .tif, .png, .jpg, or FOLDER/ for slices")
       ->type_name("")
       ->required();
-  command
-      ->add_option(
-          "STEPS", run_arguments.steps,
-          "Operations, each followed by its key=value settings; @FILE reads them from a file")
-      ->type_name("");
+  add_steps(*command, run_arguments.steps);
   add_job_options(*command, job);
   command->footer(
       "Examples (`voxlane ops` lists the operations):\n"
@@ -88,6 +92,28 @@ int main(int argc, char** argv) {
       "  voxlane run ct.nii.gz bone.nrrd gaussian sigma=1,1,2.5 threshold lower=300\n"
       "  voxlane run dicom/ front.png max_projection axis=y picture");
   command->callback([&] { run(run_arguments, job); });
+
+  MeasureArguments measure_arguments;
+  command =
+      app.add_subcommand("measure", "Write each label's volume, place and intensities as CSV");
+  add_input(*command, measure_arguments.input)->required();
+  command->add_option("OUT", measure_arguments.output, "The table: a .csv file, or - to print it")
+      ->type_name("")
+      ->required();
+  add_steps(*command, measure_arguments.steps);
+  command
+      ->add_option("--intensity", measure_arguments.intensity,
+                   "An image on the labels' grid, for their min, max, mean and std")
+      ->type_name("FILE");
+  add_job_options(*command, job);
+  command->footer(
+      "The labels are IN after the steps. Examples:\n"
+      "  voxlane measure organs.nii.gz organs.csv --intensity ct.nii.gz\n"
+      "  voxlane measure ct.nii.gz - threshold lower=300 components relabel min_size=100");
+  command->callback([&] {
+    if (job.plans && measure_arguments.output == "-") job.plans = stderr;
+    measure(measure_arguments, job);
+  });
 
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");

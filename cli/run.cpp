@@ -1,51 +1,15 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-#include <fstream>
-#include <iterator>
-
 #include "commands.hpp"
+#include "inputs.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::cli {
 namespace {
 
-std::vector<std::string> words_in(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path)) {
-    throw Error(fmt::format("cannot read the step file '{}'", path));
-  }
-  try {
-    return split_steps(std::string(std::istreambuf_iterator<char>(file), {}));
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", path, error.what()));
-  }
-}
-
-/// Replaces each @FILE by the words in it.
-std::vector<std::string> expand(const std::vector<std::string>& arguments,
-                                const JobOptions& options) {
-  std::vector<std::string> words;
-  for (const std::string& argument : arguments) {
-    if (argument.starts_with('@')) {
-      const std::string path = argument.substr(1);
-      protect_from_stats(path, options);
-      const std::vector<std::string> more = words_in(path);
-      if (more.empty()) throw Error(fmt::format("the step file '{}' has no steps", path));
-      words.insert(words.end(), more.begin(), more.end());
-    } else {
-      words.push_back(argument);
-    }
-  }
-  return words;
-}
-
 /// Whether `output` is a PNG or JPEG file, and cannot hold `type`.
 bool is_picture_without(PixelType type, const std::filesystem::path& output) {
-  std::string extension = output.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
+  const std::string extension = lower_case_extension(output);
   if (type == PixelType::uint8) return false;
   if (extension == ".png") return type != PixelType::uint16;
   return extension == ".jpg" || extension == ".jpeg";
@@ -72,14 +36,10 @@ void write_as_picture(const Image& result, const Image& input, const std::string
 }  // namespace
 
 void run(const RunArguments& arguments, const JobOptions& options) {
-  const auto load = [&](const std::string& path) {
-    protect_from_stats(path, options);
-    return read_streamed(path);
-  };
-  const Pipeline pipeline = parse_steps(expand(arguments.steps, options), load);
+  const Pipeline pipeline = pipeline_of(arguments.steps, options);
   protect_from_stats(arguments.output, options);
   const Job job(options);
-  const Image input = load(arguments.input);
+  const Image input = load(arguments.input, options);
   const Image result = pipeline(input);
 
   if (result.geometry().dimension() == 2 && is_picture_without(result.type(), arguments.output)) {

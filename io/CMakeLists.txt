@@ -1,5 +1,6 @@
 # Naming the components keeps FFTW and the rest of ITK out.
-find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
+             ITKIOTransformMatlab)
 # 4.5 brought error handlers for each file.
 find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
@@ -29,6 +30,7 @@ add_library(voxlane_io SHARED
   tiff_file.cpp
   tiff_read.cpp
   tiff_write.cpp
+  transform_file.cpp
   volume.cpp
   voxel_output.cpp)
 add_library(voxlane::io ALIAS voxlane_io)
@@ -36,6 +38,7 @@ set_target_properties(voxlane_io PROPERTIES
   EXPORT_NAME io VERSION ${PROJECT_VERSION} SOVERSION ${VOXLANE_ABI})
 target_include_directories(voxlane_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_precompile_headers(voxlane_io PRIVATE ${common_headers})
+set_source_files_properties(transform_file.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(voxlane_io
   PUBLIC voxlane
   PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt)

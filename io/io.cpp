@@ -14,6 +14,7 @@
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
+#include "transform_file.hpp"
 #include "voxlane/ops.hpp"
 #include "voxlane/stream.hpp"
 
@@ -182,6 +183,17 @@ Image read_streamed(const fs::path& path) {
     wait_for_next_stamp(path);
     return streamed(open_decoded(path, max_held_while_streaming), path);
   });
+}
+
+Transform read_transform(const fs::path& path) {
+  const auto reading = [&](const auto& work) { return naming_the_file("read", path, work); };
+  const std::optional<Transform> saved = reading([&] {
+    check_exists(path);
+    return read_transform_file(path);
+  });
+  if (saved) return *saved;
+  const Image field = read_streamed(path);
+  return reading([&] { return Transform::displacement(field); });
 }
 
 void write(const Image& image, const fs::path& path, const Context& context) {

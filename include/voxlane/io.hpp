@@ -19,7 +19,8 @@ VOXLANE_API Image read(const std::filesystem::path& path);
 /// needed, and damage to them is reported then. So is a change to the file in the meantime.
 VOXLANE_API Image read_streamed(const std::filesystem::path& path);
 
-/// Reads one of ITK's transform files (.tfm, .txt, .mat, .h5), or an image of displacements.
+/// Reads one of ITK's transform files (.tfm, .txt, .mat), or an image of displacements, which is
+/// streamed.
 VOXLANE_API Transform read_transform(const std::filesystem::path& path);
 
 /// Computes the image and writes it, a part at a time, in the format that the extension names. A

@@ -31,12 +31,12 @@ typedef unsigned long long u64;
 #define launch_group_id() blockIdx.x
 #define sync_group() __syncthreads()
 #define sync_group_global() __syncthreads()
-#define CONSTANT static __constant__ const
 #define atomic_increment(counter) atomicAdd(counter, 1u)
-#define atomic_add atomicAdd
-#define atomic_min atomicMin
 #define atomic_max atomicMax
 #define atomic_cmpxchg atomicCAS
+#define atom_add atomicAdd
+#define atom_max atomicMax
+#define atom_cmpxchg atomicCAS
 #define popcount __popc
 #define clz __clz
 #define bits_of_float(value) __float_as_int(value)
@@ -67,7 +67,6 @@ typedef unsigned long u64;
 #define launch_group_id() get_group_id(0)
 #define sync_group() barrier(CLK_LOCAL_MEM_FENCE)
 #define sync_group_global() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define CONSTANT __constant
 #define atomic_increment(counter) atomic_inc(counter)
 #define bits_of_float(value) as_int(value)
 #define bits_of_double(value) as_long(value)

@@ -6,11 +6,13 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "core/check.hpp"
 #include "core/grid.hpp"
+#include "core/types.hpp"
 #include "voxlane/image.hpp"
 #include "voxlane/options.hpp"
 
@@ -42,9 +44,31 @@ inline void check_finite(std::string_view op, std::string_view key, double value
   if (!std::isfinite(value)) fail("{}: {} must be finite, not {}", op, key, value);
 }
 
+inline void check_not_negative(std::string_view op, std::string_view key, double value) {
+  if (!(value >= 0)) fail("{}: {} must be at least 0, not {}", op, key, value);
+}
+
 inline void check_positive(std::string_view op, std::string_view key, double value) {
   check_finite(op, key, value);
   if (value <= 0) fail("{}: {} must be over 0, not {}", op, key, value);
+}
+
+inline void check_bounds(std::string_view op, std::optional<double> lower,
+                         std::optional<double> upper) {
+  if (!lower && !upper) fail("{}: give lower, upper or both", op);
+  const double low = lower.value_or(-HUGE_VAL);
+  const double high = upper.value_or(HUGE_VAL);
+  if (!(low <= high)) fail("{}: lower={} is not at or below upper={}", op, low, high);
+}
+
+inline void check_holds(std::string_view op, std::string_view key, double value, PixelType type) {
+  const auto [lowest, highest] = limits_of(type);
+  const bool in_range = value >= lowest && value <= highest;
+  if (is_integer(type) ? in_range && value == std::floor(value)
+                       : in_range || !std::isfinite(value)) {
+    return;
+  }
+  fail("{}: {} cannot hold {}={}; cast first", op, name_of(type), key, value);
 }
 
 inline void check_same_grid(std::string_view op, const Image& a, const Image& b) {

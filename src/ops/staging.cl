@@ -32,3 +32,29 @@ FUNCTION void stage_block(LOCAL Staged* staged, GLOBAL const In* in, Layout at, 
   }
   sync_group();
 }
+
+// For a kernel with an item for each voxel of its block, whose halo may be too large for local
+// memory. OPEN_WINDOW declares the item's x, y and z, and ends an item that has no voxel. window_at
+// then gives the values around it, counted from the window's corner.
+//
+// Given too: STAGES, if the block fits.
+
+FUNCTION Staged unstaged(GLOBAL const In* in, Layout at, int x, int y, int z HOOK_PARAMETERS) {
+  const In value = in[offset_of(at, border_index(x, at.extent.x), border_index(y, at.extent.y),
+                                border_index(z, at.extent.z))];
+  const bool zero = is_zero(x, at.extent.x) || is_zero(y, at.extent.y) || is_zero(z, at.extent.z);
+  return to_staged(zero ? 0 : on_load(value));
+}
+
+#define OPEN_WINDOW()                                                           \
+  SHARED Staged staged[STAGES ? STAGED_CELLS : 1];                              \
+  const Int3 first = block_start(grid, out_at, BLOCK_X, BLOCK_Y, BLOCK_Z);      \
+  if (STAGES) stage_block(staged, in, in_at, first, out_at.end HOOK_ARGUMENTS); \
+  const int x = first.x + local_id() % BLOCK_X;                                 \
+  const int y = first.y + local_id() / BLOCK_X % BLOCK_Y;                       \
+  const int z = first.z + local_id() / (BLOCK_X * BLOCK_Y);                     \
+  if (x >= out_at.end.x || y >= out_at.end.y || z >= out_at.end.z) return
+
+#define window_at(i, j, k)                                                                \
+  (STAGES ? staged[STAGED_AT(x - first.x, y - first.y, z - first.z) + STAGED_AT(i, j, k)] \
+          : unstaged(in, in_at, x - RX + (i), y - RY + (j), z - RZ + (k)HOOK_ARGUMENTS))

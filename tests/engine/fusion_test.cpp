@@ -38,6 +38,21 @@ const Cases fusion_cases("fused", [](CaseList& list) {
       between_formulas("gather", noise(scan.geometry, int16, 2), "pad before=2 value=7"));
   list.push_back(between_formulas("projection", scan, "max_projection axis=y"));
   list.push_back(between_formulas("reductions", scan, "otsu"));
+  const Volume little = noise(oblique({35, 19, 9}), int16);
+  for (const auto& [name, steps] : std::map<std::string, std::string>{
+           {"median", "median border=constant"},
+           {"extra_wide_median", "median radius=6,6,5"},
+           {"extra_marching", "dilate"},
+           {"extra_rows_and_columns", "erode shape=box radius=7,6,0"},
+           {"bits", "greater value=9 dilate radius=2"},
+           {"extra_bilateral", "bilateral sigma=0.5 range_sigma=4000"},
+           {"extra_diffusion", "gradient_anisotropic_diffusion"},
+           {"extra_tridiagonal", "diffuse iterations=1 diffusivity=linear"},
+           {"extra_labels", "greater value=4000 components relabel"},
+           {"extra_distance", "greater value=8000 distance"},
+           {"extra_resample", "resample spacing=1.3"}}) {
+    list.push_back(between_formulas(name, little, steps));
+  }
   list.push_back(written_out(
       "integers_have_no_negative_zero", row_of(float32, {-0.3, -0.0, 2}),
       [](const Image& image, const Context&) { return 1 / cast(image, {int8}); },

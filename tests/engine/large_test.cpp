@@ -34,6 +34,9 @@ TEST_P(Large, FindsTheLastVoxelOfOverTwoBillion) {
   EXPECT_EQ(histogram(mask, {.bins = 2}, context).counts,
             (std::vector{side * side * side - 1, std::int64_t{1}}));
   EXPECT_EQ(max_projection(mask).to_vector<std::uint8_t>(context).back(), 1);
+  const std::vector objects = measure_labels(components(mask), {}, context);
+  ASSERT_EQ(objects.size(), 1U);
+  EXPECT_EQ(objects[0].start, (Index{side - 1, side - 1, side - 1}));
   const Image smooth = mean(mask).evaluate(context);
   EXPECT_NEAR(crop(smooth, {.start = side - 1}).to_vector<float>(context).at(0), 8. / 27, 1e-6);
 }

@@ -38,6 +38,7 @@ std::string random_step(Dice& dice, const Image& image) {
   const std::array<int, 3> start{dice.below(size[0] / 2 + 1), dice.below(size[1] / 2 + 1),
                                  dice.below(size[2] / 2 + 1)};
   const std::array<int, 3> margin{dice.below(9), dice.below(3), dice.below(30)};
+  const std::array<int, 3> reach{dice.below(10), dice.below(8), dice.below(4)};
   return dice.one_of(std::vector<std::string>{
       fmt::format("gaussian sigma=0.6 border={}", border),
       fmt::format("gaussian sigma=4,0.5,3.5 border={}", border),
@@ -48,8 +49,24 @@ std::string random_step(Dice& dice, const Image& image) {
       fmt::format("pad before={0} after={0} border={1}", fmt::join(margin, ","), border),
       dice.below(3) == 0 ? fmt::format("max_projection axis={}", axis) : "laplacian",
       dice.below(3) == 0 ? fmt::format("slice axis={}", axis) : "clamp lower=-20",
-      fmt::format("cast type={}", name_of(dice.one_of(all_types))), "recursive_gaussian sigma=2",
-      "rescale upper=100", "otsu", "multiply value=-0.7"});
+      fmt::format("cast type={}", name_of(dice.one_of(all_types))),
+      "recursive_gaussian sigma=2",
+      "rescale upper=100",
+      "otsu",
+      "multiply value=-0.7",
+      fmt::format("median radius=1,{},1 border={}", dice.below(3), border),
+      fmt::format("{} shape={} radius={}",
+                  dice.one_of(std::array{"dilate", "erode", "open", "close"}),
+                  dice.one_of(std::array{"ball", "box"}), fmt::join(reach, ",")),
+      fmt::format(
+          "component greater value=30 {}",
+          dice.one_of(std::array{"components", "components connectivity=full relabel",
+                                 "keep_largest", "fill_holes", "distance", "signed_distance"})),
+      fmt::format("component {} iterations=2",
+                  dice.one_of(std::array{"diffuse", "curvature_anisotropic_diffusion"})),
+      fmt::format("resample matrix=0.9,0.3,0.2,-1,-0.3,1,0.1,2,0,-0.2,1.1,0 interpolation={}",
+                  dice.one_of(std::array{"nearest", "linear", "cubic"})),
+      dice.one_of(std::array{"shrink", "reorient to=AIR", "bilateral sigma=0.4"})});
 }
 
 /// Each image is made from earlier ones, so that some are shared.

@@ -32,7 +32,8 @@ constexpr double rounding(PixelType type) {
 }
 
 struct Case {
-  /// With "small" in it, Oclgrind runs the case too.
+  /// With "small" in it, Oclgrind runs the case too. With "extra", OpenCL on a CPU does not: it
+  /// takes seconds to compile each variant of a kernel.
   std::string name;
   Volume input;
   Work work;

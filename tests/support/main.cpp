@@ -150,6 +150,8 @@ void register_cases() {
       continue;
     }
     for (const Case& each : all_cases()) {
+      const bool is_emulated = !device.is_gpu && device.name != "cpu";
+      if (is_emulated && each.name.find("extra") != std::string::npos) continue;
       add_test(device.name, each.name, [&each, device] { return new CaseTest(each, device.name); });
     }
   }

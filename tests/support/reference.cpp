@@ -25,6 +25,14 @@ double sample(const Volume& volume, Index voxel, int component, std::string_view
   return volume.at(voxel, component);
 }
 
+void for_each_offset(const Index& radius, const std::function<void(const Index&)>& body) {
+  for (std::int64_t z = -radius[2]; z <= radius[2]; ++z) {
+    for (std::int64_t y = -radius[1]; y <= radius[1]; ++y) {
+      for (std::int64_t x = -radius[0]; x <= radius[0]; ++x) body({x, y, z});
+    }
+  }
+}
+
 Volume convolve(const Volume& volume, const std::array<std::vector<double>, 3>& kernels,
                 std::string_view border) {
   Volume result = volume;

@@ -17,6 +17,13 @@ inline constexpr std::array<std::string_view, 5> all_borders{"nearest", "reflect
 double sample(const Volume& volume, Index voxel, int component, std::string_view border,
               double fill = 0);
 
+inline Index moved(const Index& voxel, const Index& by) {
+  return {voxel[0] + by[0], voxel[1] + by[1], voxel[2] + by[2]};
+}
+
+/// Calls `body` with each offset in a box of `radius`.
+void for_each_offset(const Index& radius, const std::function<void(const Index&)>& body);
+
 /// A true convolution along each axis that has a kernel.
 Volume convolve(const Volume& volume, const std::array<std::vector<double>, 3>& kernels,
                 std::string_view border = "nearest");

@@ -18,10 +18,9 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 /// For an integer type, the outermost integers within the bounds, which float32 cannot blur.
 std::pair<double, double> checked_bounds(std::string_view name, const Bounds& bounds,
                                          PixelType type) {
-  if (!bounds.lower && !bounds.upper) fail("{}: give lower, upper or both", name);
+  check_bounds(name, bounds.lower, bounds.upper);
   const double lower = bounds.lower.value_or(-infinity);
   const double upper = bounds.upper.value_or(infinity);
-  if (!(lower <= upper)) fail("{}: lower={} is not at or below upper={}", name, lower, upper);
   // A huge number is a common way to say "no bound".
   const double most = limits_of(exact_real(type)).second;
   const double low = std::isinf(lower) ? lower : std::max(lower, -most);

@@ -1,7 +1,5 @@
 // crop, pad, slice and component.
 
-#include <cmath>
-
 #include "core/grid.hpp"
 #include "core/types.hpp"
 #include "graph/node.hpp"
@@ -56,12 +54,7 @@ Image pad(const Image& image, const PadOptions& options) {
   const Border border = options.border.value_or(options.value ? Border::constant : Border::nearest);
   if (options.value && border != Border::constant) fail("pad: a value goes with border=constant");
   const double fill = options.value.value_or(0);
-  const auto [lowest, highest] = limits_of(image.type());
-  const bool in_range = fill >= lowest && fill <= highest;
-  if (is_integer(image.type()) ? !in_range || fill != std::floor(fill)
-                               : !in_range && std::isfinite(fill)) {
-    fail("pad: {} cannot hold value={}; cast first", name_of(image.type()), fill);
-  }
+  check_holds("pad", "value", fill, image.type());
   Selection selection = select_box(geometry, box, border);
   selection.fill = fill;
   Image padded = gather("pad", image, selection);

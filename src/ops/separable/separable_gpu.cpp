@@ -1,6 +1,6 @@
-#include <limits>
 
 #include "core/types.hpp"
+#include "ops/march.hpp"
 #include "ops/separable/separable.hpp"
 
 namespace voxlane {
@@ -11,20 +11,6 @@ Kernel kernel_for(std::string_view name, const SeparablePass& pass, const Tile& 
       .define("Real", output.type)
       .define("BORDER", static_cast<int>(pass.border()))
       .define("DIVIDES", pass.divisor() == 1 ? 0 : 1);
-}
-
-/// The slices that a group marches through. Short marches repeat more of the halo; long ones may
-/// leave multiprocessors idle in the last round.
-int64_t march_depth(int64_t slices, int64_t halo, int64_t tiles, int64_t resident_groups) {
-  int64_t best_depth = slices;
-  int64_t best_cost = std::numeric_limits<int64_t>::max();
-  for (int64_t marches = 1; marches <= std::min<int64_t>(slices, 512); ++marches) {
-    const int64_t depth = divide_up(slices, marches);
-    const int64_t rounds = divide_up(tiles * divide_up(slices, depth), resident_groups);
-    const int64_t cost = rounds * (depth + halo + 2);
-    if (cost < best_cost) std::tie(best_cost, best_depth) = std::pair(cost, depth);
-  }
-  return best_depth;
 }
 
 /// How short_taps.cl shares out its work.

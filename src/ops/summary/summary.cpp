@@ -5,7 +5,9 @@
 
 #include "core/types.hpp"
 #include "graph/node.hpp"
+#include "ops/expression.hpp"
 #include "voxlane/measure.hpp"
+#include "voxlane/ops.hpp"
 
 namespace voxlane {
 namespace {
@@ -38,6 +40,14 @@ void MergeTallies::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& outpu
 
 Image finite_range(const Image& image) {
   return tally(image, range_width, exact_real(image.type()));
+}
+
+Image finite_mean(const Image& image, PixelType real) {
+  const Image all = tally(image, tally_width, PixelType::float64);
+  Expression e;
+  const int count = e.voxel(crop(all, {.start = {2, 0}, .size = 1}));
+  e.convert(e.apply(Opcode::divide, e.uniform(all, 3), count), real);
+  return e.image("mean");
 }
 
 Summary summarize(const Image& image, const Context& context) {

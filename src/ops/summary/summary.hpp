@@ -9,6 +9,9 @@ namespace voxlane {
 /// exact_real type. With no finite value they are +infinity and -infinity.
 Image finite_range(const Image& image);
 
+/// A lazy image of one voxel: the mean of the finite values, or NaN.
+Image finite_mean(const Image& image, PixelType real);
+
 /// What is known of some values: a row of 2 for the range alone, or of all 5 in float64.
 /// summary.cl has its twin.
 struct Tally {

@@ -1,0 +1,69 @@
+#include "inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <iterator>
+
+#include "voxlane/error.hpp"
+#include "voxlane/io.hpp"
+
+namespace voxlane::cli {
+namespace {
+
+std::vector<std::string> words_in(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path)) {
+    throw Error(fmt::format("cannot read the step file '{}'", path));
+  }
+  try {
+    return split_steps(std::string(std::istreambuf_iterator<char>(file), {}));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+/// Replaces each @FILE by the words in it.
+std::vector<std::string> expand(const std::vector<std::string>& arguments,
+                                const JobOptions& options) {
+  std::vector<std::string> words;
+  for (const std::string& argument : arguments) {
+    if (argument.starts_with('@')) {
+      const std::string path = argument.substr(1);
+      protect_from_stats(path, options);
+      const std::vector<std::string> more = words_in(path);
+      if (more.empty()) throw Error(fmt::format("the step file '{}' has no steps", path));
+      words.insert(words.end(), more.begin(), more.end());
+    } else {
+      words.push_back(argument);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+Image load(const std::string& path, const JobOptions& options) {
+  protect_from_stats(path, options);
+  return read_streamed(path);
+}
+
+Pipeline pipeline_of(const std::vector<std::string>& arguments, const JobOptions& options) {
+  return parse_steps(
+      expand(arguments, options), [&](const std::string& path) { return load(path, options); },
+      [&](const std::string& path) {
+        protect_from_stats(path, options);
+        return read_transform(path);
+      });
+}
+
+std::string lower_case_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
+}  // namespace voxlane::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+// A box of a mask as bits: 32 voxels along x to a word, the first in bit 0, and each row in whole
+// words. bits.cl is the twin.
+
+#include "device/gpu.hpp"
+#include "voxlane/image.hpp"
+
+namespace voxlane {
+
+using Word = std::uint32_t;
+constexpr int64_t word_bits = 32;
+
+/// The words of a box along each axis.
+inline Index word_counts(const Box& box) {
+  return box.block_counts({word_bits, 1, 1});
+}
+
+inline int64_t word_count(const Box& box) {
+  return Box::whole(word_counts(box)).count();
+}
+
+/// A group for each group_size words.
+inline Grid word_grid(const Box& box, int64_t word_cost = 512) {
+  return {{divide_up(word_count(box), group_size), 1, 1}, word_cost * group_size};
+}
+
+/// A uint8 image that is 0 where `image` is. Throws Error for a vector image.
+Image as_mask(std::string_view op, const Image& image);
+
+/// Packs `count` voxels of a uint8 tile.
+void pack_row(const Tile& mask, Index first, int64_t count, Word* words);
+
+/// Packs the box of a uint8 tile into `words`, which has word_counts.
+void pack_bits(Gpu& gpu, const Tile& mask, const Tile& words);
+
+/// The same, with the zeros as the set bits if it `inverts`. It waits to tell whether every voxel
+/// was 0 or 1.
+bool pack_if_binary(Gpu& gpu, const Tile& mask, const Tile& words, bool inverts);
+
+}  // namespace voxlane

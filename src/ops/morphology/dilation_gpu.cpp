@@ -1,0 +1,101 @@
+#include <fmt/ranges.h>
+
+#include "ops/bits.hpp"
+#include "ops/march.hpp"
+#include "ops/morphology/dilation.hpp"
+#include "ops/staged_block.hpp"
+
+namespace voxlane {
+namespace {
+
+/// A word and its halo fit 64 bits.
+bool may_use_bits(const Dilation& op) {
+  return op.keys.type == PixelType::uint8 && op.radius[0] <= word_bits / 2 && !op.is_column();
+}
+
+std::array<std::int32_t, 3> shift_argument(const Dilation& op) {
+  std::array<std::int32_t, 3> shift{};
+  std::ranges::copy(op.shift, shift.begin());
+  return shift;
+}
+
+Kernel dilation_kernel(const Dilation& op, std::string_view name) {
+  Kernel kernel(fmt::format("ops/morphology/{}.cl", name), name);
+  return op.keys.add_to(kernel);
+}
+
+/// Gives false, with nothing done, if the input holds more than 0 and 1.
+bool dilate_bits(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
+  const Tile mask = input.window(op.input_box(0, output.box, input.extent));
+  const Tile words = gpu.scratch(PixelType::uint32, word_counts(mask.box));
+  if (!pack_if_binary(gpu, mask, words, op.keys.descends)) return false;
+  std::array<std::int32_t, 3> to_words = shift_argument(op);
+  for (int axis = 0; axis < 3; ++axis) to_words[axis] -= static_cast<int>(mask.box.start[axis]);
+  const std::vector moves = op.moves(input.extent);
+  gpu.launch(Kernel("ops/morphology/dilate_bits.cl", "dilate_bits")
+                 .include("ops/bits.cl")
+                 .define("INVERTS", op.keys.descends ? 1 : 0),
+             word_grid(output.box, 512 + 16 * std::ssize(moves)), words, output, to_words,
+             gpu.table(moves), static_cast<int>(moves.size()));
+  return true;
+}
+
+void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
+  const auto [rx, ry, rz] = op.radius;
+  const int64_t rows = (std::ranges::max(op.radius) <= 5 ? 16 : 8) / op.keys.kernel_key_bytes();
+  constexpr int groups_per_unit = 2;
+  std::vector<int> half_widths;
+  for (int z = 0; z <= rz; ++z) {
+    for (int y = 0; y <= ry; ++y) half_widths.push_back(op.half_width(y, z));
+  }
+  const Index tiles = output.box.block_counts({32, group_size / 32 * rows, 1});
+  const int64_t depth =
+      march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1], int64_t{gpu.units()} * groups_per_unit);
+  gpu.launch(dilation_kernel(op, "dilate_marching")
+                 .define("RX", rx)
+                 .define("RY", ry)
+                 .define("RZ", rz)
+                 .define("ROWS", rows)
+                 .define("HALF_WIDTHS", fmt::format("{}", fmt::join(half_widths, ",")))
+                 .groups_per_unit(groups_per_unit),
+             {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
+              4 * (rx + 1) * (ry + 1) * group_size * rows * (depth + 2 * rz)},
+             input, output, shift_argument(op), static_cast<int>(depth));
+}
+
+void dilate_rows(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
+  const int64_t halo = 2 * op.radius[0];
+  const int64_t most = std::clamp<int64_t>(4 * halo, 1024, 4096);
+  const int64_t cells = divide_up(std::min(output.box.size[0] + halo, most), group_size);
+  const std::vector moves = op.moves(input.extent);
+  gpu.launch(dilation_kernel(op, "dilate_rows").define("CELLS", cells).groups_per_unit(2),
+             {output.box.block_counts({cells * group_size - halo, 1, 1}),
+              8 * cells * group_size * std::ssize(moves)},
+             input, output, shift_argument(op), static_cast<int>(op.radius[0]), gpu.table(moves),
+             static_cast<int>(moves.size()));
+}
+
+void dilate_columns(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
+  const int axis = op.radius[1] > 0 ? 1 : 2;
+  Index block{64, group_size / 64, group_size / 64};
+  block[axis] = 2 * op.radius[axis] + 1;
+  gpu.launch(dilation_kernel(op, "dilate_columns").define("AXIS", axis),
+             {output.box.block_counts(block), 32 * group_size * block[axis]}, input, output,
+             static_cast<int>(op.shift[axis]), static_cast<int>(op.radius[axis]));
+}
+
+}  // namespace
+
+int64_t Dilation::scratch_bytes(const Box& output, bool on_gpu) const {
+  if (!on_gpu || !may_use_bits(*this)) return 0;
+  return word_count(grown(output, radius)) * int64_t{sizeof(Word)};
+}
+
+void Dilation::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
+  if (is_column()) return dilate_columns(gpu, *this, inputs[0], output);
+  if (may_use_bits(*this) && dilate_bits(gpu, *this, inputs[0], output)) return;
+  const int most = shape == Shape::box ? max_marching_box : max_marching_ball;
+  (std::ranges::max(radius) <= most ? dilate_marching : dilate_rows)(gpu, *this, inputs[0], output);
+}
+
+}  // namespace voxlane

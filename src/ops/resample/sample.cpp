@@ -1,0 +1,94 @@
+#include "ops/resample/sample.hpp"
+
+#include <cmath>
+
+#include "core/border.hpp"
+#include "core/types.hpp"
+
+namespace voxlane {
+
+Point SamplePositions::at(const Index& voxel) const {
+  const auto [x, y, z] =
+      transform(to_point({static_cast<double>(voxel[0]), static_cast<double>(voxel[1]),
+                          static_cast<double>(voxel[2])}));
+  return times(to_index, Point{x - origin[0], y - origin[1], z - origin[2]});
+}
+
+std::pair<int64_t, int64_t> Sample::taps(double low, double high, int64_t extent) const {
+  const auto before = [&](double position) {
+    const double inside = std::clamp(position, -0.5, static_cast<double>(extent) - 0.5);
+    return static_cast<int64_t>(std::floor(inside));
+  };
+  const int64_t more = interpolation == Interpolation::cubic ? 1 : 0;
+  return {before(low) - more, before(high) + 1 + more};
+}
+
+Sample::Limits Sample::spans_of(const Box& output, const Limits& displaced_by) const {
+  // Far more than rounding moves a position.
+  constexpr double margin = 0.125;
+  const Matrix steps =
+      times(positions.to_index, times(positions.transform.matrix, positions.to_point.matrix));
+  const Point start = positions.at({0, 0, 0});
+  Limits spans;
+  for (int axis = 0; axis < 3; ++axis) {
+    spans[axis] = {start[axis] - margin, start[axis] + margin};
+    const auto add = [&](double factor, double least, double most) {
+      spans[axis].first += std::min(factor * least, factor * most);
+      spans[axis].second += std::max(factor * least, factor * most);
+    };
+    for (int i = 0; i < 3; ++i) {
+      add(steps[3 * axis + i], static_cast<double>(output.start[i]),
+          static_cast<double>(output.end(i) - 1));
+      add(positions.of_displacement[3 * axis + i], displaced_by[i].first, displaced_by[i].second);
+    }
+  }
+  return spans;
+}
+
+Box Sample::input_box(int input, const Box& output, const Index& extent) const {
+  if (input > 0) return output;
+  if (!displacements) return Box::whole(extent);
+  const Limits spans = spans_of(output, *displacements);
+  Box needed;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [first_tap, last_tap] = taps(spans[axis].first, spans[axis].second, extent[axis]);
+    const auto [first, last] = border_span(border(), first_tap, last_tap, extent[axis]);
+    needed.start[axis] = first;
+    needed.size[axis] = last - first + 1;
+  }
+  return needed;
+}
+
+void Sample::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
+  const bool is_flat = output.extent[2] == 1;
+  const auto knob = [](const char* name, int64_t usual) {
+    const char* v = std::getenv(name);
+    return v ? std::atol(v) : usual;
+  };
+  const int64_t bx = knob("BX", 16);
+  const int64_t run = knob("RUN", interpolation == Interpolation::cubic ? 2 : 8);
+  const int64_t by = is_flat ? group_size / bx * run : knob("BY", group_size / bx);
+  const Index block{bx, by, group_size * run / bx / by};
+  // Without displacements, any tile stands in.
+  Tile field = inputs.back();
+  field.hook = nullptr;
+  for (int c = 0; c < output.components; ++c) {
+    with_real(exact_real(output.type), [&]<class Real>(Real) {
+      gpu.launch(Kernel("ops/resample/sample.cl", "sample")
+                     .define("Real", pixel_type_of<Real>())
+                     .define("Position", PixelType::float64)
+                     .define("TAPS", 1 << static_cast<int>(interpolation))
+                     .define("FLAT", inputs[0].extent[2] == 1 ? 1 : 0)
+                     .define("Field", field.stored_type)
+                     .define("FIELD_COMPONENTS", inputs.size() > 1 ? field.components : 0)
+                     .define("BLOCK_X", block[0])
+                     .define("BLOCK_Y", block[1])
+                     .define("BLOCK_Z", block[2])
+                     .groups_per_unit(knob("GPU", sizeof(Real) == 4 ? 4 : 2)),
+                 {output.box.block_counts(block), 512 * Box::whole(block).count()},
+                 inputs[0].plane(c), output.plane(c), field, positions, static_cast<Real>(fill));
+    });
+  }
+}
+
+}  // namespace voxlane

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "device/cpu/rows.hpp"
+
+namespace voxlane {
+
+/// Cuts the lines of a box into sequences of `length`, and moves these between tiles and a CPU
+/// task's scratch, where row n has voxel n of every sequence.
+template <class Real>
+class Sequences {
+ public:
+  static constexpr int64_t lanes = 64;
+
+  /// `box` has one voxel along the third axis, and at most `lanes` sequences.
+  Sequences(const Box& box, int axis, int64_t length) : box_(box), axis_(axis), length_(length) {}
+
+  /// With a `halo` of 1, it fills a row before `rows` and one after each sequence's last too.
+  void load(const Tile& tile, Real* rows, int64_t halo = 0) const {
+    if (axis_ != 0) {
+      return for_each_cell(halo, [&](int64_t cell, int64_t position) {
+        load_row(tile, Border::nearest, voxel_at(0, position), lines_, rows + cell);
+      });
+    }
+    for (int64_t line = 0; line < lines_; ++line) {
+      load_row(tile, Border::nearest, voxel_at(line, -halo), box_.size[0] + 2 * halo, row_.data());
+      const Real* row = row_.data() + halo;
+      for_each_cell(halo, [=](int64_t cell, int64_t x) { rows[cell + line] = row[x]; });
+    }
+  }
+
+  void store(const Real* rows, const Tile& tile) const {
+    if (axis_ != 0) {
+      return for_each_cell(0, [&](int64_t cell, int64_t position) {
+        store_row(rows + cell, lines_, tile, voxel_at(0, position));
+      });
+    }
+    Real* row = row_.data();
+    for (int64_t line = 0; line < lines_; ++line) {
+      for_each_cell(0, [=](int64_t cell, int64_t x) { row[x] = rows[cell + line]; });
+      store_row(row, box_.size[0], tile, voxel_at(line, 0));
+    }
+  }
+
+  /// Sets the cells of every line at a position in the box, or beyond it in the last sequence.
+  void fill(Real* rows, int64_t position, Real value) const {
+    std::fill_n(rows + position % length_ * lanes + position / length_ * lines_, lines_, value);
+  }
+
+ private:
+  Index voxel_at(int64_t line, int64_t position) const {
+    Index voxel = box_.start;
+    voxel[axis_ == 0 ? 1 : 0] += line;
+    voxel[axis_] += position;
+    return voxel;
+  }
+
+  /// Calls `body` with each cell of the first line, and its position in the box.
+  void for_each_cell(int64_t halo, const auto& body) const {
+    for (int64_t start = 0, lane = 0; start < box_.size[axis_]; start += length_, lane += lines_) {
+      const int64_t end = std::min(length_, box_.size[axis_] - start) + halo;
+      for (int64_t i = -halo; i < end; ++i) body(i * lanes + lane, start + i);
+    }
+  }
+
+  Box box_;
+  int axis_;
+  int64_t length_;
+  int64_t lines_ = box_.size[axis_ == 0 ? 1 : 0];
+  Scratch<Real> row_{axis_ == 0 ? box_.size[0] + 2 : 1};
+};
+
+}  // namespace voxlane

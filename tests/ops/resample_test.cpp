@@ -1,0 +1,234 @@
+#include "voxlane/resample.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numbers>
+
+#include "support/on_every_device.hpp"
+#include "support/reference.hpp"
+#include "support/streams.hpp"
+
+namespace voxlane::test {
+namespace {
+
+using testing::HasSubstr;
+using enum PixelType;
+using enum Interpolation;
+using PointMap = std::function<Point(const Point&)>;
+
+/// For a direction whose columns are orthonormal.
+Point position_in(const Geometry& grid, const Point& point) {
+  Point position{};
+  for (int i = 0; i < 9; ++i) {
+    position[i % 3] +=
+        grid.direction[i] * (point[i / 3] - grid.origin[i / 3]) / grid.spacing[i % 3];
+  }
+  return position;
+}
+
+double spline_weight(double distance, Interpolation interpolation) {
+  const double d = std::abs(distance);
+  if (interpolation == nearest) return distance >= -0.5 && distance < 0.5 ? 1 : 0;
+  if (interpolation == linear) return std::max(1 - d, 0.0);
+  return d < 1 ? (4 - 6 * d * d + 3 * d * d * d) / 6 : std::pow(std::max(2 - d, 0.0), 3) / 6;
+}
+
+double spline_at(const Volume& volume, const Point& point, int component,
+                 Interpolation interpolation, double fill = 0) {
+  const Point position = position_in(volume.geometry, point);
+  Index centre{};
+  for (int i = 0; i < 3; ++i) {
+    if (position[i] < -0.5 || position[i] >= static_cast<double>(volume.geometry.size[i]) - 0.5)
+      return fill;
+    centre[i] = std::lround(position[i]);
+  }
+  double sum = 0;
+  for_each_offset(interpolation == cubic ? Index{2, 2, 2} : Index{1, 1, 1}, [&](const Index& by) {
+    const Index voxel = moved(centre, by);
+    double weight = 1;
+    for (int i = 0; i < 3 && weight != 0; ++i)
+      weight *= spline_weight(position[i] - static_cast<double>(voxel[i]), interpolation);
+    if (weight != 0)
+      sum +=
+          weight * sample(volume, voxel, component, interpolation == cubic ? "mirror" : "nearest");
+  });
+  return sum;
+}
+
+/// Corrects the coefficients until their spline passes through the voxels.
+Volume spline_through(Volume volume) {
+  for (int axis = 0; axis < 3; ++axis) {
+    std::array<std::vector<double>, 3> spline;
+    spline[axis] = {1. / 6, 4. / 6, 1. / 6};
+    const Volume wanted = volume;
+    for (int round = 0; round < 48; ++round) {
+      const Volume got = convolve(volume, spline, "mirror");
+      for (std::size_t i = 0; i < got.values.size(); ++i)
+        volume.values[i] += 1.5 * (wanted.values[i] - got.values[i]);
+    }
+  }
+  return volume;
+}
+
+struct Mapping {
+  Transform transform;
+  PointMap apply = std::identity();
+
+  Mapping then(const Mapping& next) const {
+    return {transform.then(next.transform),
+            [*this, next](const Point& p) { return next.apply(apply(p)); }};
+  }
+};
+
+Mapping turn_about_the_middle(const Geometry& grid, double degrees, int axis) {
+  const Point centre = grid.point_at({grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2});
+  const Point shift{0.31, -0.17, axis == 2 ? 0 : 0.23};
+  const double angle = degrees * std::numbers::pi / 180;
+  const int a = (axis + 1) % 3;
+  const int b = (axis + 2) % 3;
+  std::array<double, 9> matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  matrix[4 * a] = matrix[4 * b] = std::cos(angle);
+  matrix[3 * b + a] = std::sin(angle);
+  matrix[3 * a + b] = -std::sin(angle);
+  return {Transform::affine(matrix, shift, centre), [=](const Point& p) {
+            Point q{centre[0] + shift[0], centre[1] + shift[1], centre[2] + shift[2]};
+            for (int i = 0; i < 9; ++i) q[i / 3] += matrix[i] * (p[i % 3] - centre[i % 3]);
+            return q;
+          }};
+}
+
+/// The field is float64, so that its rounding does not move a voxel of noise.
+Mapping warp_on(const Geometry& grid, bool is_bspline) {
+  const Volume field =
+      noise(grid, float64, grid.dimension(), 5).map(float64, [](double v) { return v / 40; });
+  return {(is_bspline ? Transform::bspline : Transform::displacement)(field.image()),
+          [=](const Point& p) {
+            const Point position = position_in(grid, p);
+            for (int i = 0; i < grid.dimension() && is_bspline; ++i) {
+              if (position[i] < 1 || position[i] > static_cast<double>(grid.size[i] - 2)) return p;
+            }
+            Point q = p;
+            for (int c = 0; c < field.components; ++c)
+              q[c] += spline_at(field, p, c, is_bspline ? cubic : linear);
+            return q;
+          }};
+}
+
+Case resample_case(std::string name, const Volume& input, Interpolation interpolation,
+                   const Mapping& mapping, std::optional<Geometry> like = {}) {
+  const auto work = [=](const Image& image, const Context&) {
+    return resample(
+        image,
+        {.like = like, .transform = mapping.transform, .interpolation = interpolation, .value = 7});
+  };
+  const auto reference = [=](const Volume& volume) {
+    const Volume source = interpolation == cubic ? spline_through(volume) : volume;
+    Volume result{like.value_or(volume.geometry),
+                  interpolation == nearest ? volume.type : filtered_type(volume.type),
+                  volume.components};
+    result.each([&](const Index& voxel, int c) {
+      result.at(voxel, c) =
+          spline_at(source, mapping.apply(result.geometry.point_at(voxel)), c, interpolation, 7);
+    });
+    return result;
+  };
+  return {std::move(name), input, work, reference,
+          interpolation == nearest ? exact : rounding(input.type)};
+}
+
+void add_resamplings(CaseList& list) {
+  const Volume scan = noise(oblique({67, 35, 19}));
+  const Geometry& grid = scan.geometry;
+  const Mapping turn = turn_about_the_middle(grid, 30, 0);
+  list.push_back(resample_case("linear", scan, linear, turn));
+  list.push_back(resample_case("nearest", noise(grid, int32, 2), nearest, turn));
+  list.push_back(resample_case("cubic", noise(oblique({17, 13, 9})), cubic,
+                               turn_about_the_middle(oblique({17, 13, 9}), 30, 1)));
+  const Geometry slice{{35, 19, 1}, {0.7, 1.3, 1}, {5, -3, 2}};
+  const Mapping spin = turn_about_the_middle(slice, 30, 2);
+  list.push_back(resample_case("small_slice", noise(slice, uint8), linear, spin));
+  list.push_back(resample_case("extra_cubic_slice", noise(slice, float64), cubic, spin));
+  list.push_back(resample_case("extra_cubic_thin", noise(oblique({2, 1, 3})), cubic, {},
+                               Geometry{{9, 9, 9}, {0.37, 0.37, 0.37}, {-13, 39, 7}}));
+  list.push_back(resample_case("far_away", noise(oblique({9, 7, 5})), linear, {},
+                               Geometry{{9, 7, 5}, {1, 1, 1}, {900, 0, 0}}));
+  list.push_back(resample_case("much_coarser", noise({{101, 99, 95}}), linear, {},
+                               Geometry{{5, 5, 5}, {23.3, 23.3, 23.3}}));
+  list.push_back(resample_case("of_2x2x70000", noise({{2, 2, 70000}}), linear, {},
+                               Geometry{{1, 1, 69000}, {1, 1, 1.01}, {0.3, 0.6, 0.2}}));
+
+  Geometry controls = grid;
+  controls.size = {7, 6, 5};
+  controls.spacing = {11.3, 9.7, 12.1};
+  controls.origin = grid.point_at({-5, -7, -6});
+  list.push_back(resample_case("through_a_field", scan, linear, warp_on(grid, false)));
+  list.push_back(resample_case("through_a_bspline_between_turns", scan, linear,
+                               turn.then(warp_on(controls, true)).then(turn)));
+  list.push_back(resample_case("extra_through_a_coarse_field", noise(grid, uint8), nearest,
+                               warp_on(controls, false)));
+  list.push_back(resample_case("extra_slice_through_a_bspline", noise(slice), cubic,
+                               spin.then(warp_on({{8, 7, 1}, {4.1, 5.3, 1}, {1, -7, 2}}, true))));
+}
+
+Volume on_grid(const Geometry& grid, PixelType type, std::vector<double> values) {
+  return {grid, type, 1, std::move(values)};
+}
+
+const Cases resample_cases("resample", [](CaseList& list) {
+  add_resamplings(list);
+  const Volume ramp = on_grid({{4, 1, 1}, {2, 1, 1}}, float32, {0, 8, 16, 24});
+  list.push_back(written_out(
+      "to_a_spacing", ramp, "resample spacing=1",
+      on_grid({{8, 1, 1}, {1, 1, 1}, {-0.5, 0, 0}}, float32, {0, 2, 6, 10, 14, 18, 22, 24})));
+  list.push_back(written_out("to_a_size", ramp, "resample size=2,1",
+                             on_grid({{2, 1, 1}, {4, 1, 1}, {1, 0, 0}}, float32, {4, 20})));
+  list.push_back(written_out("extra_rounds_halves_up", ramp,
+                             "resample matrix=1,0,1,0,1,0 interpolation=nearest value=-1",
+                             on_grid(ramp.geometry, float32, {8, 16, 24, -1})));
+  const Volume spoilt = row_of(float32, {1, nan, 3, inf});
+  list.push_back(written_out("changes_nothing_on_its_own_grid", spoilt, "resample", spoilt));
+  list.push_back(written_out("shrink_by_picking", row_of(uint8, {0, 1, 2, 3, 4, 5, 6, 7}),
+                             "shrink factor=3,1 anti_alias=false",
+                             on_grid({{2, 1, 1}, {3, 1, 1}, {2, 0, 0}}, uint8, {2, 5})));
+  list.push_back(written_out(
+      "reorient", on_grid({{3, 2, 1}, {1, 5, 1}}, uint8, {1, 2, 3, 4, 5, 6}), "reorient to=SAL",
+      on_grid({{2, 3, 1}, {5, 1, 1}, {0, 5, 0}, {0, 1, 0, -1, 0, 0, 0, 0, 1}}, uint8,
+              {4, 1, 5, 2, 6, 3})));
+});
+
+TEST(Resample, TakesAWarpedVolumeInTilesFarSmallerThanItself) {
+  const Geometry grid{{64, 64, 200}};
+  const Image warped = resample(
+      streamed(noise(grid).image(), false),
+      {.transform = warp_on({{5, 5, 5}, {40, 40, 110}, {-40, -40, -110}}, true).transform});
+  const Context tight({.device = "cpu", .memory = warped.byte_count() / 3});
+  EXPECT_TRUE(streamed_bytes_of(warped, tight) == bytes_of(warped, Context({.device = "cpu"})));
+}
+
+TEST(Pyramid, SmoothsWhatEachLevelCannotHold) {
+  Volume stripes{{{96, 8, 8}}};
+  stripes.each([&](const Index& voxel, int) { stripes.at(voxel) = voxel[0] % 3 == 0 ? 2 : -1; });
+  const std::vector<Image> levels = pyramid(stripes.image());
+  ASSERT_EQ(levels.size(), 3U);
+  EXPECT_EQ(levels[2].geometry(), (Geometry{{24, 2, 2}, {4, 4, 4}, {1.5, 1.5, 1.5}}));
+  const Volume coarse = Volume::of(levels[2], Context({.device = "cpu"}));
+  for (std::int64_t x = 1; x < 23; ++x) EXPECT_LT(std::abs(coarse.at({x, 0, 0})), 0.05);
+}
+
+TEST(Resample, RefusesWhatItCannotMean) {
+  const Volume scan = noise({{9, 7, 5}}, uint8);
+  EXPECT_THAT(error_from(scan, "resample spacing=0"), HasSubstr("over 0"));
+  EXPECT_THAT(error_from(scan, "resample spacing=1e-9"), HasSubstr("resample:"));
+  EXPECT_THAT(error_from(scan, "resample matrix=1,0,0"), HasSubstr("12 numbers"));
+  EXPECT_THAT(error_from(scan, "resample matrix=nan,0,0,0,1,0"), HasSubstr("finite"));
+  EXPECT_THAT(error_from(scan, "resample interpolation=nearest value=-1"),
+              HasSubstr("cannot hold"));
+  EXPECT_THAT(error_from(scan, "reorient to=LLS"), HasSubstr("three letters"));
+  EXPECT_THAT(error_from([&] { Transform::displacement(scan.image()); }),
+              HasSubstr("3 components"));
+  const Transform warp = warp_on(scan.geometry, false).transform;
+  EXPECT_THAT(error_from([&] { warp.then(warp); }), HasSubstr("only one"));
+}
+
+}  // namespace
+}  // namespace voxlane::test
