@@ -12,13 +12,18 @@ set(VOXLANE_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 find_path(VOXLANE_CUDA_INCLUDE_DIR nvrtc.h
           HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 find_path(VOXLANE_OPENCL_INCLUDE_DIR CL/cl.h)
+find_path(VOXLANE_CUFFT_INCLUDE_DIR cufft.h HINTS ${VOXLANE_CUDA_INCLUDE_DIR})
+find_path(VOXLANE_VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkfft)
 
 include(CMakeDependentOption)
 cmake_dependent_option(VOXLANE_CUDA "Build the CUDA back end" ON VOXLANE_CUDA_INCLUDE_DIR OFF)
 cmake_dependent_option(VOXLANE_OPENCL "Build the OpenCL back end" ON VOXLANE_OPENCL_INCLUDE_DIR OFF)
+cmake_dependent_option(VOXLANE_CUFFT "Use cuFFT" ON "VOXLANE_CUDA;VOXLANE_CUFFT_INCLUDE_DIR" OFF)
+cmake_dependent_option(VOXLANE_VKFFT "Use VkFFT" ON "VOXLANE_OPENCL;VOXLANE_VKFFT_INCLUDE_DIR" OFF)
 option(VOXLANE_IO "Build file I/O and the command, which need ITK" ON)
 option(VOXLANE_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
-message(STATUS "voxlane: CUDA ${VOXLANE_CUDA}, OpenCL ${VOXLANE_OPENCL}, files ${VOXLANE_IO}")
+message(STATUS "voxlane: CUDA ${VOXLANE_CUDA} (cuFFT ${VOXLANE_CUFFT}), "
+               "OpenCL ${VOXLANE_OPENCL} (VkFFT ${VOXLANE_VKFFT}), files ${VOXLANE_IO}")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)

@@ -1,5 +1,6 @@
 find_package(hwy REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_path(VOXLANE_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
      core/*.cpp device/*.cpp device/cpu/*.cpp graph/*.cpp exec/*.cpp ops/*.cpp ops/*/*.cpp)
@@ -25,6 +26,7 @@ set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
 # The tests link these objects directly, to reach what the shared library hides.
 add_library(voxlane_objects OBJECT ${sources} ${embedded})
 target_include_directories(voxlane_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_KISSFFT_INCLUDE_DIR})
 target_link_libraries(voxlane_objects
   PUBLIC fmt::fmt TBB::tbb hwy::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
 target_precompile_headers(voxlane_objects PRIVATE ${common_headers})
@@ -36,13 +38,27 @@ target_compile_definitions(voxlane_objects PUBLIC
 
 if(VOXLANE_CUDA)
   target_sources(voxlane_objects PRIVATE
-    device/cuda/cuda_device.cpp device/cuda/driver.cpp device/cuda/nvrtc.cpp)
+    device/cuda/cuda_device.cpp device/cuda/cufft_plan.cpp device/cuda/driver.cpp device/cuda/nvrtc.cpp)
   target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_CUDA_INCLUDE_DIR})
 endif()
 if(VOXLANE_OPENCL)
-  target_sources(voxlane_objects PRIVATE device/opencl/loader.cpp device/opencl/opencl_device.cpp)
+  target_sources(voxlane_objects PRIVATE
+    device/opencl/loader.cpp device/opencl/opencl_device.cpp device/opencl/vkfft_plan.cpp)
   target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_OPENCL_INCLUDE_DIR})
 endif()
+if(VOXLANE_CUFFT)
+  target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_CUFFT_INCLUDE_DIR})
+endif()
+if(VOXLANE_VKFFT)
+  target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_VKFFT_INCLUDE_DIR})
+endif()
+set_source_files_properties(device/cuda/cufft_plan.cpp PROPERTIES
+  COMPILE_DEFINITIONS VOXLANE_CUFFT=$<BOOL:${VOXLANE_CUFFT}>
+  SKIP_UNITY_BUILD_INCLUSION ON)
+# VkFFT is 30,000 lines that only write kernels, which is not worth optimising.
+set_source_files_properties(device/opencl/vkfft_plan.cpp PROPERTIES
+  COMPILE_DEFINITIONS VOXLANE_VKFFT=$<BOOL:${VOXLANE_VKFFT}> COMPILE_OPTIONS -O0
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(voxlane SHARED)
 add_library(voxlane::voxlane ALIAS voxlane)

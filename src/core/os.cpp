@@ -6,11 +6,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <clocale>
 #include <cstdlib>
 #include <fstream>
 #include <optional>
 
 #include "core/check.hpp"
+#include "core/os_fft.hpp"
 
 namespace voxlane::os {
 namespace {
@@ -31,6 +33,11 @@ std::optional<std::int64_t> number_in(const std::filesystem::path& path, std::st
                   TemporaryFile::folder().string(), std::generic_category().message(cause));
   if (cause == ENOSPC) throw OutOfMemory(message);
   throw Error(message);
+}
+
+std::string cuda_library_folder() {
+  const std::string home = environment("CUDA_HOME");
+  return (home.empty() ? "/usr/local/cuda" : home) + "/lib64/";
 }
 
 }  // namespace
@@ -57,8 +64,7 @@ std::vector<std::string> cuda_driver_names() {
 }
 
 std::vector<std::string> nvrtc_names(int newest_major_version) {
-  const std::string home = environment("CUDA_HOME");
-  const std::string toolkit = (home.empty() ? "/usr/local/cuda" : home) + "/lib64/";
+  const std::string toolkit = cuda_library_folder();
   std::vector<std::string> names;
   for (int major = newest_major_version; major >= 11; --major) {
     const std::string name =
@@ -68,8 +74,27 @@ std::vector<std::string> nvrtc_names(int newest_major_version) {
   return names;
 }
 
+std::vector<std::string> cufft_names(int newest_cuda_major_version) {
+  std::vector<std::string> names;
+  for (int major = newest_cuda_major_version; major >= 11; --major) {
+    // cuFFT's own version is one behind CUDA's.
+    const std::string name = fmt::format("libcufft.so.{}", major - 1);
+    names.insert(names.end(), {name, cuda_library_folder() + name});
+  }
+  return names;
+}
+
 std::vector<std::string> opencl_loader_names() {
   return {"libOpenCL.so.1"};
+}
+
+PlainLocale::PlainLocale() {
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  previous_ = uselocale(plain);
+}
+
+PlainLocale::~PlainLocale() {
+  uselocale(static_cast<locale_t>(previous_));
 }
 
 std::string environment(const char* name) {

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "device/cuda/nvrtc.hpp"
+#include "device/fft.hpp"
 #include "exec/runner.hpp"
 #include "support/cases.hpp"
 #include "voxlane/error.hpp"
@@ -19,7 +20,7 @@ namespace voxlane::test {
 namespace {
 
 /// Runs nothing, and keeps the source of each kernel that it is asked for.
-class SourceCollector final : public GpuDevice {
+class SourceCollector final : public GpuDevice, public FftDevice {
  public:
   SourceCollector() : GpuDevice({"collector", ""}, {132, true, ""}) {}
 
@@ -29,6 +30,10 @@ class SourceCollector final : public GpuDevice {
   struct Nothing final : Program {
     void launch(int64_t /*groups*/, std::span<const Argument> /*arguments*/) override {}
     int64_t local_bytes() const override { return 0; }
+  };
+
+  struct NoTransform final : FftPlan {
+    void queue(const Buffer& /*values*/, const Buffer& /*work*/) override {}
   };
 
   /// Downloads give zeros.
@@ -58,6 +63,10 @@ class SourceCollector final : public GpuDevice {
 
   std::unique_ptr<Program> load(const std::string& /*binary*/, const Kernel& /*kernel*/) override {
     return std::make_unique<Nothing>();
+  }
+
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& /*shape*/) override {
+    return std::make_unique<NoTransform>();
   }
 
   NoChannel queue_;

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "core/check.hpp"
+#include "device/cuda/cufft_plan.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
 #include "device/gpu_device.hpp"
@@ -101,7 +102,7 @@ CUcontext primary_context(CUdevice device) {
   return context;
 }
 
-class CudaDevice final : public GpuDevice {
+class CudaDevice final : public GpuDevice, public FftDevice {
  public:
   CudaDevice(const DeviceInfo& info, CUdevice device, const Nvrtc& nvrtc,
              const std::string& architecture)
@@ -162,6 +163,10 @@ class CudaDevice final : public GpuDevice {
 
   std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) override {
     return std::make_unique<CudaProgram>(context_, kernels_.get(), binary, kernel.name());
+  }
+
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {
+    return plan_cufft(context_, kernels_.get(), shape);
   }
 
   void release(const std::function<void()>& free) noexcept {

@@ -36,6 +36,8 @@ struct Loader {
   VOXLANE_IMPORT(clGetPlatformIDs);
   VOXLANE_IMPORT(clGetProgramBuildInfo);
   VOXLANE_IMPORT(clGetProgramInfo);
+  VOXLANE_IMPORT(clReleaseCommandQueue);
+  VOXLANE_IMPORT(clReleaseKernel);
   VOXLANE_IMPORT(clReleaseMemObject);
   VOXLANE_IMPORT(clReleaseProgram);
   VOXLANE_IMPORT(clSetKernelArg);

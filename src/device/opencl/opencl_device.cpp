@@ -4,6 +4,7 @@
 #include "core/check.hpp"
 #include "device/gpu_device.hpp"
 #include "device/opencl/queue.hpp"
+#include "device/opencl/vkfft_plan.hpp"
 
 namespace voxlane {
 namespace opencl {
@@ -84,7 +85,7 @@ class OpenClProgram final : public Program {
   std::mutex mutex_;
 };
 
-class OpenClDevice final : public GpuDevice {
+class OpenClDevice final : public GpuDevice, public FftDevice {
  public:
   OpenClDevice(const DeviceInfo& info, cl_device_id device)
       : GpuDevice(info, traits_of(device)),
@@ -199,6 +200,10 @@ class OpenClDevice final : public GpuDevice {
     return std::make_unique<OpenClProgram>(
         device_, kernels_.get(),
         create("to find a kernel", loader().clCreateKernel, program.get(), kernel.name().c_str()));
+  }
+
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {
+    return plan_vkfft(device_, context_, kernels_.get(), shape);
   }
 
   cl_device_id device_;
