@@ -12,7 +12,6 @@
 #include <optional>
 
 #include "core/check.hpp"
-#include "core/os_fft.hpp"
 
 namespace voxlane::os {
 namespace {

@@ -37,7 +37,20 @@ class Library {
 
 std::vector<std::string> cuda_driver_names();
 std::vector<std::string> nvrtc_names(int newest_major_version);
+std::vector<std::string> cufft_names(int newest_cuda_major_version);
 std::vector<std::string> opencl_loader_names();
+
+/// For a scope, this thread alone prints numbers as the C locale does.
+class PlainLocale {
+ public:
+  PlainLocale();
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+  ~PlainLocale();
+
+ private:
+  void* previous_;
+};
 
 /// Empty if the variable is not set.
 std::string environment(const char* name);

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "core/os_fft.hpp"
+#include "core/os.hpp"
 #include "device/device.hpp"
 
 namespace voxlane::cuda {

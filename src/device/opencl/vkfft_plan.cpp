@@ -4,7 +4,7 @@
 
 #include <clocale>
 
-#include "core/os_fft.hpp"
+#include "core/os.hpp"
 #include "device/opencl/queue.hpp"
 
 // VkFFT calls OpenCL by name, and nothing links to it.
