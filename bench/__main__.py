@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,7 @@ def usable_devices(programs: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="time the CPU even if there is a GPU")
-    parser.add_argument("--only", default="", help="print only the rows whose name holds this")
+    parser.add_argument("--only", default="", help="print only the rows whose name matches this")
     parser.add_argument("--programs", type=Path, default=ROOT / "build/bin")
     options = parser.parse_args()
 
@@ -38,13 +39,11 @@ def main() -> None:
 
     rows = []
     for workload in WORKLOADS:
-        if options.only in workload.name and (
-            kind == "gpu" or (workload.gpu_side, workload.place) == (512, "device")
-        ):
+        if re.search(options.only, workload.name) and (kind == "gpu" or not workload.gpu_only):
             rows.append(measure(workload, options.programs / "voxlane_timer", devices, peers))
             print(rows[-1], flush=True)
     if not rows:
-        sys.exit(f"no row's name holds '{options.only}'")
+        sys.exit(f"no row's name matches '{options.only}'")
     print(table(rows))
     if disagreements := [line for row in rows for line in row.disagreements]:
         sys.exit("\n".join(disagreements))

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy import ndimage
 
-from bench.peers import Array
+from bench.inputs import Array
 
 SIGMA = 2
 RADIUS = 4 * SIGMA

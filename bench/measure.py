@@ -4,15 +4,16 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bench.peers import Array, Peer, bus_copy, pinned_copy, plain_copy
-from bench.workloads import Recipe, Workload
+from bench.inputs import Array
+from bench.peers import Peer, bus_copy, pinned_copy, plain_copy
+from bench.workload import Recipe, Workload
 
 # Taken before any peer is loaded: pyclesperanto changes which OpenCL drivers a child process sees.
 ENVIRONMENT = dict(os.environ)
@@ -40,22 +41,31 @@ def median_ms(call: Callable[[], object]) -> float:
 
 
 def time_voxlane(
-    timer: Path, device: str, workload: Workload, volume: Array
-) -> tuple[float, Array]:
+    timer: Path, devices: list[str], steps: str, place: str, inputs: dict[str, Array]
+) -> Iterator[tuple[str, float, Array]]:
+    """Each device's time and result. The first input is the one that the steps start from."""
     with TemporaryDirectory() as folder:
-        source, result = Path(folder, "in.raw"), Path(folder, "out.raw")
-        volume.tofile(source)
-        size = [str(side) for side in reversed(volume.shape)]
-        command = [str(timer), device, str(volume.dtype), *size, str(source), str(result)]
-        command += [workload.steps, workload.place]
-        dtype, *seconds = subprocess.check_output(command, text=True, env=ENVIRONMENT).split()
-        return 1e3 * statistics.median(map(float, seconds)), np.fromfile(result, dtype)
+        result = Path(folder, "result")
+        arguments = [steps, place, str(result)]
+        for name, volume in inputs.items():
+            volume.tofile(Path(folder, name))
+            arguments += [str(Path(folder, name)), str(volume.dtype), *map(str, volume.shape[::-1])]
+        for device in devices:
+            command = [str(timer), device, *arguments]
+            dtype, *seconds = subprocess.check_output(command, text=True, env=ENVIRONMENT).split()
+            yield device, 1e3 * statistics.median(map(float, seconds)), np.fromfile(result, dtype)
 
 
-def time_peer(peer: Peer, recipe: Recipe, volume: Array) -> tuple[float, Array]:
-    image = peer.upload(volume)
-    result = peer.download(recipe.call(peer.module, image))
-    return median_ms(lambda: (recipe.call(peer.module, image), peer.finish())), result
+def time_peer(peer: Peer, recipe: Recipe, inputs: list[Array]) -> tuple[float, Array]:
+    images = [peer.upload(volume) for volume in inputs]
+    start = time.perf_counter()
+    first = recipe.call(peer.module, *images)
+    seconds = time.perf_counter() - start
+    result = peer.download(first)
+    # Nothing is compiled on the CPU, so a long first run is as good as a warm one.
+    if seconds > 3 and not peer.on_gpu:
+        return 1e3 * seconds, result
+    return median_ms(lambda: (recipe.call(peer.module, *images), peer.finish())), result
 
 
 def time_from_the_host(
@@ -66,36 +76,44 @@ def time_from_the_host(
     return median_ms(lambda: recipe.call(peer.module, peer.upload(source)).get(out=result)), result
 
 
-def difference(result: Array, expected: Array, outliers: float) -> float:
-    """The largest but for the outliers, as a share of the expected range."""
+def disagreement(result: Array, expected: Array, tolerance: float, outliers: float) -> str | None:
     gaps = np.abs(np.subtract(result.ravel(), expected, dtype=np.float32))
-    return float((np.quantile(gaps, 1 - outliers) if outliers else gaps.max()) / np.ptp(expected))
+    gaps /= np.ptp(expected)
+    share = 1 - np.count_nonzero(gaps <= tolerance) / gaps.size
+    if share <= outliers:
+        return None
+    return f"differs in {share:.2g} of the voxels, by up to {gaps.max():.2g} of the range"
 
 
 def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Peer]) -> Row:
     on_gpu = devices != ["cpu"]
-    shape = (workload.gpu_side if on_gpu else 256,) * 3
-    volume: Array = np.random.default_rng(0).random(shape, np.float32)
-    if workload.dtype == "uint8":
-        volume = (256 * volume).astype(np.uint8)
+    side = workload.gpu_side if on_gpu else 256
+    makers = {"volume": workload.input, **workload.named_inputs}
+    inputs = {name: make(workload.shape(side)) for name, make in makers.items()}
+    volume = inputs["volume"]
     on_device = workload.place == "device"
     copy = plain_copy(volume, on_gpu) if on_device else bus_copy(volume)
-    row = Row(workload.name, median_ms(copy) if copy else None)
+    name = f"{workload.name}, {side}³" if on_gpu and side != 512 else workload.name
+    row = Row(name, median_ms(copy) if copy else None)
 
-    row.voxlane[devices[0]], expected = time_voxlane(timer, devices[0], workload, volume)
+    steps = workload.steps if isinstance(workload.steps, str) else workload.steps(side)
+    ours = time_voxlane(timer, devices, steps, workload.place, inputs)
+    _, row.voxlane[devices[0]], expected = next(ours)
 
     def check(who: str, result: Array, tolerance: float, outliers: float = 0) -> None:
-        if not (gap := difference(result, expected, outliers)) <= tolerance:
-            row.disagreements.append(f"{workload.name}: {who} differs by {gap:.2g} of the range")
+        if fault := disagreement(result, expected, tolerance, outliers):
+            row.disagreements.append(f"{name}: {who} {fault}")
 
-    for device in devices[1:]:
-        row.voxlane[device], result = time_voxlane(timer, device, workload, volume)
+    for device, milliseconds, result in ours:
+        row.voxlane[device] = milliseconds
         check(device, result, 1e-6)
     for peer in peers:
         recipe = workload.recipes.get(peer.interface)
-        if recipe and on_device:
-            row.peers[peer.name], result = time_peer(peer, recipe, volume)
-        elif recipe and peer.has_cupy_arrays:
+        if not recipe or (recipe.cpu_only and on_gpu):
+            continue
+        if on_device:
+            row.peers[peer.name], result = time_peer(peer, recipe, list(inputs.values()))
+        elif peer.has_cupy_arrays:
             pinned = workload.place == "pinned"
             row.peers[peer.name], result = time_from_the_host(peer, recipe, volume, pinned)
         else:

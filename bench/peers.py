@@ -8,9 +8,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from bench import tridiagonal
+from bench.inputs import Array
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Peer:
     upload: Callable[[Array], Any] = np.asarray
     download: Callable[[Any], Array] = np.asarray
     finish: Callable[[], object] = lambda: None
+    on_gpu: bool = False
     has_cupy_arrays: bool = False
 
 
@@ -34,31 +35,49 @@ def itk() -> Peer:
 
 
 def scipy() -> Peer:
-    from scipy import __version__, ndimage
+    from scipy import __version__, ndimage, signal
 
-    return Peer("SciPy", __version__, "ndimage", SimpleNamespace(**vars(ndimage), array=np.array))
+    module = SimpleNamespace(
+        **vars(ndimage),
+        array=np.array,
+        fftconvolve=signal.fftconvolve,
+        solve_tridiagonal=tridiagonal.in_lapack,
+    )
+    return Peer("SciPy", __version__, "ndimage", module)
 
 
 def on_cupy_arrays(name: str, version: str, interface: str, module: Any) -> Peer:
     import cupy
 
     finish = cupy.cuda.Device().synchronize
-    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish, True)
+    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish, True, True)
 
 
 def cupy() -> Peer:
     from cupy import __version__, array
-    from cupyx.scipy import ndimage
+    from cupyx.scipy import ndimage, signal
 
-    module = SimpleNamespace(**vars(ndimage), array=array)
+    module = SimpleNamespace(
+        **vars(ndimage),
+        array=array,
+        fftconvolve=signal.fftconvolve,
+        solve_tridiagonal=tridiagonal.in_cusparse,
+    )
     return on_cupy_arrays("CuPy", __version__, "ndimage", module)
 
 
 def cucim() -> Peer:
     from cucim import __version__
-    from cucim.skimage import filters
+    from cucim.core.operations.morphology import distance_transform_edt
+    from cucim.skimage import filters, measure, morphology
 
-    return on_cupy_arrays("cuCIM", __version__, "cucim", filters)
+    module = SimpleNamespace(
+        filters=filters,
+        measure=measure,
+        morphology=morphology,
+        distance_transform_edt=distance_transform_edt,
+    )
+    return on_cupy_arrays("cuCIM", __version__, "cucim", module)
 
 
 def pyclesperanto() -> Peer:
@@ -66,12 +85,12 @@ def pyclesperanto() -> Peer:
 
     cle.select_device("", "gpu")
     cle.wait_for_kernel_to_finish(True)
-    return Peer("pyclesperanto", cle.__version__, "cle", cle, cle.push, cle.pull)
+    return Peer("pyclesperanto", cle.__version__, "cle", cle, cle.push, cle.pull, on_gpu=True)
 
 
 def installed_peers(with_gpu: bool) -> list[Peer]:
     peers = []
-    for load in ([cupy, cucim, pyclesperanto] if with_gpu else []) + [itk, scipy]:
+    for load in [cupy, cucim, pyclesperanto, itk] if with_gpu else [itk, scipy]:
         try:
             peers.append(load())
         except ImportError as error:

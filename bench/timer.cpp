@@ -1,28 +1,39 @@
 // Times step text. measure.py drives it:
 //
-//   voxlane_timer DEVICE TYPE NX NY NZ INPUT.raw OUTPUT.raw STEPS PLACE
+//   voxlane_timer DEVICE STEPS PLACE OUTPUT INPUT TYPE NX NY NZ [INPUT TYPE NX NY NZ]...
 //
-// PLACE is where input and result lie: device, or pinned or ordinary host memory.
-// It writes the result's voxels, and prints the result's type and then each run's seconds. A time
-// is the host's, from the call until the result is finished, so planning and launching are in it.
+// Files are raw voxels. STEPS start from the first input, and know the others by their file names.
+// The one word `measure` takes the first input's labels and the second's intensities to their
+// means. PLACE is where input and result lie: device, or pinned or ordinary host memory. It writes
+// the result's voxels, and prints the result's type and then each run's seconds. A time is the
+// host's, from the call until the result is finished, so planning and launching are in it.
 
 #include <fmt/format.h>
 
 #include <chrono>
+#include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "voxlane/error.hpp"
 #include "voxlane/ops.hpp"
+#include "voxlane/segment.hpp"
 #include "voxlane/steps.hpp"
 
 namespace vx = voxlane;
 
 namespace {
 
-vx::Image read_raw(const std::string& path, const std::string& type_name, const vx::Index& size) {
-  const vx::Geometry geometry{size};
+constexpr std::size_t first_input = 4;
+constexpr std::size_t words_per_input = 5;
+
+vx::Image read_raw(const std::vector<std::string>& words, std::size_t first) {
+  const std::string& path = words.at(first);
+  const std::string& type_name = words.at(first + 1);
+  vx::Geometry geometry;
+  for (int axis = 0; axis < 3; ++axis) geometry.size[axis] = std::stoll(words.at(first + 2 + axis));
   // The step text knows the types' names.
   const vx::PixelType type =
       vx::parse_steps({"cast", "type=" + type_name})(vx::Image(std::vector<float>(1), {})).type();
@@ -56,14 +67,32 @@ std::shared_ptr<void> on_host(const vx::Image& image, bool pinned, const vx::Con
   return memory;
 }
 
+vx::Pipeline pipeline_for(const std::vector<std::string>& words, const vx::Context& context) {
+  std::map<std::string, vx::Image> named;
+  for (std::size_t i = first_input + words_per_input; i < words.size(); i += words_per_input) {
+    named.emplace(std::filesystem::path(words[i]).filename(),
+                  vx::crop(read_raw(words, i), {}).evaluate(context));
+  }
+  if (words.at(1) != "measure") {
+    return vx::parse_steps(vx::split_steps(words[1]),
+                           [=](const std::string& name) { return named.at(name); });
+  }
+  return [=](const vx::Image& labels) {
+    std::vector<double> means;
+    for (const auto& label : vx::measure_labels(labels, named.at("intensity"), context)) {
+      means.push_back(label.mean);
+    }
+    return vx::Image(means, {.size = {std::ssize(means), 1, 1}});
+  };
+}
+
 void time_steps(const std::vector<std::string>& words) {
   const vx::Context context({.device = words.at(0)});
-  const vx::Index size{std::stoll(words.at(2)), std::stoll(words.at(3)), std::stoll(words.at(4))};
-  const vx::Pipeline pipeline = vx::parse_steps(vx::split_steps(words.at(7)));
+  const vx::Pipeline pipeline = pipeline_for(words, context);
   // Runs alternate between copies, so that none finds its input in the cache.
-  const vx::Image source = read_raw(words.at(5), words.at(1), size);
-  const bool on_device = words.at(8) == "device";
-  const bool pinned = words.at(8) == "pinned";
+  const vx::Image source = read_raw(words, first_input);
+  const bool on_device = words.at(2) == "device";
+  const bool pinned = words.at(2) == "pinned";
   const auto copy = [&] {
     if (on_device) return vx::crop(source, {}).evaluate(context);
     return vx::Image(on_host(source, pinned, context), source.type(), source.geometry());
@@ -85,7 +114,7 @@ void time_steps(const std::vector<std::string>& words) {
     fmt::print("{}\n",
                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  write_raw(on_device ? result : vx::Image(memory, result.type(), result.geometry()), words.at(6),
+  write_raw(on_device ? result : vx::Image(memory, result.type(), result.geometry()), words.at(3),
             context);
 }
 

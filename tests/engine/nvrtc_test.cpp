@@ -77,6 +77,15 @@ int number_before(const std::string& log, const std::string& words) {
   return std::regex_search(log, found, std::regex("(\\d+) " + words)) ? std::stoi(found[1]) : 0;
 }
 
+void check_compiled(cuda::Nvrtc& nvrtc, const std::string& source) {
+  const auto [binary, log] = nvrtc.compile(source, nvrtc.architecture_option(90));
+  const std::string about = source.substr(0, source.find("//")) + log;
+  EXPECT_TRUE(binary.starts_with("\177ELF")) << about;
+  EXPECT_GT(number_before(log, "registers"), 0) << about;
+  EXPECT_EQ(number_before(log, "bytes stack frame"), 0) << about;
+  EXPECT_LE(number_before(log, "bytes smem"), max_local_bytes) << about;
+}
+
 TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
   std::optional<cuda::Nvrtc> nvrtc;
   try {
@@ -96,12 +105,7 @@ TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
         << "no case uses " << file;
   }
   tbb::parallel_for_each(collector.sources, [&](const std::string& source) {
-    const auto [binary, log] = nvrtc->compile(source, nvrtc->architecture_option(90));
-    const std::string about = source.substr(0, source.find("//")) + log;
-    EXPECT_TRUE(binary.starts_with("\177ELF")) << about;
-    EXPECT_GT(number_before(log, "registers"), 0) << about;
-    EXPECT_EQ(number_before(log, "bytes stack frame"), 0) << about;
-    EXPECT_LE(number_before(log, "bytes smem"), max_local_bytes) << about;
+    EXPECT_NO_THROW(check_compiled(*nvrtc, source));
   });
 }
 

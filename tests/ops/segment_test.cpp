@@ -195,6 +195,12 @@ const Cases object_cases("objects", [](CaseList& list) {
   }
 });
 
+/// With its length at the end, since no image is empty.
+Volume as_image(std::vector<double> table) {
+  table.push_back(static_cast<double>(table.size()));
+  return row_of(float64, table);
+}
+
 /// A row for each label.
 Volume measured_plainly(const Volume& labels, const Volume& scan) {
   std::vector<double> table;
@@ -222,7 +228,7 @@ Volume measured_plainly(const Volume& labels, const Volume& scan) {
                  {std::ranges::min(values), std::ranges::max(values), mean,
                   std::sqrt(scatter / std::max(static_cast<double>(values.size()) - 1, 1.0))});
   }
-  return row_of(float64, table);
+  return as_image(table);
 }
 
 Case measures_case(std::string name, const Volume& labels, const Volume& scan) {
@@ -237,7 +243,7 @@ Case measures_case(std::string name, const Volume& labels, const Volume& scan) {
       }
       table.insert(table.end(), {each.min, each.max, each.mean, std::sqrt(each.variance)});
     }
-    return row_of(float64, table).image();
+    return as_image(table).image();
   };
   return {std::move(name), scan, work,
           [=](const Volume& volume) { return measured_plainly(labels, volume); }, 1e-12};

@@ -65,8 +65,8 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
     source[i] = offset_of(in_at, inner_x, inner_y, in_at.start.z);
     beyond |= (u32)(x != inner_x || y != inner_y) << i;
   }
-#define slice_at(z) \
-  ((min(max((z) + shift.z, 0), in_at.extent.z - 1) - in_at.start.z) * (Offset)in_at.slice)
+#define slice_at(index) \
+  ((min(max((index) + shift.z, 0), in_at.extent.z - 1) - in_at.start.z) * (Offset)in_at.slice)
 
   const int x = first.x + item % 32;
   const int y = first.y + item / 32 * ROWS;

@@ -1,47 +1,23 @@
-"""The rows of the benchmark: what voxlane runs, and the same work in each peer."""
+"""The Gaussian and its kin, thresholds and projections."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-# Takes the peer's module and an image of the peer's own kind.
-Call = Callable[[Any, Any], Any]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    call: Call
-    # The largest difference from voxlane that is allowed, as a share of the result's range.
-    tolerance: float = 1e-5
-    # The share of voxels that may exceed it, for a mask whose threshold is found another way.
-    outliers: float = 0
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    steps: str
-    # By the interface that they are written for: "ndimage" serves both SciPy and CuPy.
-    recipes: Mapping[str, Recipe]
-    dtype: str = "float32"
-    # The side of the volume on a GPU; the CPU always takes 256.
-    gpu_side: int = 512
-    # Where input and result lie: "device", or for a GPU "pinned" or "ordinary" host memory.
-    place: str = "device"
-
+from bench.inputs import byte_noise
+from bench.workload import Recipe, Workload
 
 # ITK's fast Gaussian is a recursive approximation, which is coarse for a sigma near one voxel.
 RECURSIVE = 0.05
 
 
-def gaussian(name: str, sigma: float, gpu_side: int = 512) -> Workload:
+def gaussian(name: str, sigma: float) -> Workload:
     recipes = {
         "ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, sigma, mode="nearest")),
-        "cucim": Recipe(lambda filters, a: filters.gaussian(a, sigma=sigma, mode="nearest")),
+        "cucim": Recipe(lambda cucim, a: cucim.filters.gaussian(a, sigma=sigma, mode="nearest")),
         "cle": Recipe(lambda cle, a: cle.gaussian_blur(a, None, sigma, sigma, sigma)),
         "itk": Recipe(lambda itk, a: itk.SmoothingRecursiveGaussian(a, sigma), RECURSIVE),
     }
-    return Workload(name, f"gaussian sigma={sigma}", recipes, gpu_side=gpu_side)
+    return Workload(name, f"gaussian sigma={sigma}", recipes)
 
 
 def slope_length(nd: Any, a: Any) -> Any:
@@ -54,14 +30,14 @@ def slope_length(nd: Any, a: Any) -> Any:
 WORKLOADS = [
     gaussian("Gaussian, radius 2", 0.5),
     gaussian("Gaussian, sigma 2", 2),
-    gaussian("Gaussian, sigma 2, 256³", 2, gpu_side=256),
+    replace(gaussian("Gaussian, sigma 2", 2), gpu_side=256, gpu_only=True),
     gaussian("Gaussian, sigma 8", 8),
     Workload(
         "Gaussian, radius 2, uint8 to uint8",
         "gaussian sigma=0.5 cast type=uint8",
         # ndimage truncates after each of its three passes.
         {"ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, 0.5, mode="nearest"), 3.5 / 255)},
-        dtype="uint8",
+        byte_noise,
     ),
     Workload(
         "Gaussian, sigma 1, gradient magnitude",
@@ -76,8 +52,10 @@ WORKLOADS = [
             ),
         },
     ),
-    replace(gaussian("Gaussian, sigma 2, pinned host to host", 2), place="pinned"),
-    replace(gaussian("Gaussian, sigma 2, ordinary host to host", 2), place="ordinary"),
+    replace(gaussian("Gaussian, sigma 2, pinned host to host", 2), place="pinned", gpu_only=True),
+    replace(
+        gaussian("Gaussian, sigma 2, ordinary host to host", 2), place="ordinary", gpu_only=True
+    ),
     Workload(
         "recursive Gaussian, sigma 8",
         "recursive_gaussian sigma=8",
@@ -87,7 +65,7 @@ WORKLOADS = [
         "Otsu",
         "otsu",
         {
-            "cucim": Recipe(lambda filters, a: a > filters.threshold_otsu(a), 0, outliers=0.01),
+            "cucim": Recipe(lambda cucim, a: a > cucim.filters.threshold_otsu(a), 0, outliers=0.01),
             "cle": Recipe(lambda cle, a: cle.threshold_otsu(a), 0, outliers=0.01),
             "itk": Recipe(lambda itk, a: itk.OtsuThreshold(a, 0, 1, 256), 0),
         },

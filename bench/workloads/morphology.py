@@ -1,0 +1,62 @@
+"""Dilation by boxes and balls, and filling holes."""
+
+import numpy as np
+
+from bench.inputs import Array, mask
+from bench.workload import Recipe, Workload
+
+
+def ball(radius: int) -> Array:
+    """ITK's."""
+    offsets = np.indices((2 * radius + 1,) * 3) - radius
+    inside: Array = (offsets**2).sum(axis=0) < (radius + 0.5) ** 2
+    return inside
+
+
+def box_dilation(radius: int) -> Workload:
+    width = 2 * radius + 1
+    recipes = {
+        "ndimage": Recipe(lambda nd, a: nd.maximum_filter(a, width, mode="nearest"), 0),
+        "cle": Recipe(lambda cle, a: cle.maximum_filter(a, None, *[radius] * 3, "box"), 0),
+        "itk": Recipe(
+            lambda itk, a: itk.GrayscaleDilate(a, [radius] * 3, itk.sitkBox), 0, cpu_only=True
+        ),
+    }
+    steps = f"dilate shape=box radius={radius}"
+    return Workload(f"grey dilation, box of {width}", steps, recipes)
+
+
+WORKLOADS = [
+    box_dilation(5),
+    box_dilation(15),
+    box_dilation(50),
+    Workload(
+        "grey dilation, ball of radius 3",
+        "dilate radius=3",
+        {
+            "ndimage": Recipe(
+                lambda nd, a: nd.maximum_filter(a, footprint=nd.array(ball(3)), mode="nearest"), 0
+            ),
+            "itk": Recipe(lambda itk, a: itk.GrayscaleDilate(a, [3] * 3), 0, cpu_only=True),
+        },
+    ),
+    Workload(
+        "binary dilation, ball of radius 5",
+        "dilate radius=5",
+        {
+            "ndimage": Recipe(lambda nd, a: nd.binary_dilation(a, nd.array(ball(5))), 0),
+            "cucim": Recipe(lambda cucim, a: cucim.morphology.isotropic_dilation(a, 5.5), 0),
+            "itk": Recipe(lambda itk, a: itk.BinaryDilate(a, [5] * 3), 0, cpu_only=True),
+        },
+        mask,
+    ),
+    Workload(
+        "fill holes",
+        "fill_holes",
+        {
+            "ndimage": Recipe(lambda nd, a: nd.binary_fill_holes(a), 0),
+            "itk": Recipe(lambda itk, a: itk.BinaryFillhole(a), 0, cpu_only=True),
+        },
+        lambda shape: 1 - mask(shape),
+    ),
+]

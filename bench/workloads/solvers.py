@@ -1,0 +1,86 @@
+"""Tridiagonal systems, the diffusion that rests on them, and convolution."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bench.inputs import Array, Input, Shape, noise
+from bench.workload import Recipe, Workload, cube
+from bench.workloads.filters import slope_length
+
+
+def tridiagonal(name: str, axis: str, shape: Callable[[int], Shape] = cube) -> Workload:
+    index = "zyx".index(axis)
+
+    def off_diagonal(unused_end: int) -> Input:
+        def make(shape: Shape) -> Array:
+            values = -np.flip(noise(shape), unused_end)
+            np.moveaxis(values, index, 0)[unused_end] = 0
+            return values
+
+        return make
+
+    return Workload(
+        f"tridiagonal, {name}",
+        f"solve_tridiagonal lower=lower diagonal=diagonal upper=upper axis={axis}",
+        {"ndimage": Recipe(lambda nd, *system: nd.solve_tridiagonal(*system, index))},
+        named_inputs={
+            "lower": off_diagonal(0),
+            "diagonal": lambda shape: 2.5 + noise(shape),
+            "upper": off_diagonal(-1),
+        },
+        shape=shape,
+    )
+
+
+def diffusion_step(nd: Any, a: Any) -> Any:
+    slope = slope_length(nd, nd.gaussian_filter(a, 1, mode="nearest"))
+    diffusivity = 1 / (1 + (slope / 0.05) ** 2)
+    total = 0 * a
+    for axis in range(3):
+        lower, upper = np.zeros_like(a), np.zeros_like(a)
+        along = diffusivity.swapaxes(0, axis)
+        coupling = -1.5 * (along[1:] + along[:-1])
+        lower.swapaxes(0, axis)[1:] = upper.swapaxes(0, axis)[:-1] = coupling
+        total += nd.solve_tridiagonal(a.copy(), lower, 1 - lower - upper, upper, axis)
+    return total / 3
+
+
+def convolution(width: int, recipes: dict[str, Recipe]) -> Workload:
+    def kernel(_: Shape) -> Array:
+        return np.random.default_rng(1).random(cube(width), np.float32) - 0.5
+
+    border = "constant" if width > 9 else "nearest"
+    steps = f"convolve kernel=kernel border={border}"
+    return Workload(f"convolution {width}³", steps, recipes, named_inputs={"kernel": kernel})
+
+
+def by_fft_in_itk(itk: Any, a: Any, kernel: Any) -> Any:
+    return itk.FFTConvolution(a, kernel, False, itk.FFTConvolutionImageFilter.ZERO_PAD)
+
+
+WORKLOADS = [
+    tridiagonal("lines along x", "x"),
+    tridiagonal("lines along z", "z"),
+    tridiagonal("16 long lines", "x", lambda side: (1, 16, side**3 // 16)),
+    Workload(
+        "implicit diffusion, 1 step",
+        "diffuse iterations=1 contrast=0.05",
+        {"ndimage": Recipe(diffusion_step)},
+    ),
+    convolution(
+        5,
+        {
+            "ndimage": Recipe(lambda nd, a, kernel: nd.convolve(a, kernel, mode="nearest")),
+            "itk": Recipe(lambda itk, a, kernel: itk.Convolution(a, kernel), cpu_only=True),
+        },
+    ),
+    convolution(
+        31,
+        {
+            "ndimage": Recipe(lambda nd, a, kernel: nd.fftconvolve(a, kernel, "same")),
+            "itk": Recipe(by_fft_in_itk, cpu_only=True),
+        },
+    ),
+]
