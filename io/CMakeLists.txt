@@ -1,6 +1,6 @@
 # Naming the components keeps FFTW and the rest of ITK out.
 find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
-             ITKIOTransformMatlab)
+             ITKTransformFactory)
 # 4.5 brought error handlers for each file.
 find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)

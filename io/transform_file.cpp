@@ -1,14 +1,13 @@
-// ITK knows what each kind of transform's parameters mean. voxlane reads the text itself, because
-// ITK's reader takes a list that is cut short.
+// ITK knows what each kind of transform's parameters mean. voxlane reads the files itself, because
+// ITK's readers take a list that is cut short.
 
 #include "transform_file.hpp"
 
-#include <itkMatlabTransformIO.h>
 #include <itkTransform.h>
 #include <itkTransformFactoryBase.h>
 
+#include <cstring>
 #include <fstream>
-#include <iterator>
 #include <sstream>
 
 #include "itk_header.hpp"
@@ -41,32 +40,81 @@ struct SavedTransform {
   }
 };
 
-std::vector<SavedTransform> transforms_in_text(const std::filesystem::path& path) {
+std::string contents_of(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse_with_errno();
+  std::ostringstream contents;
+  contents << file.rdbuf();
+  return std::move(contents).str();
+}
+
+std::vector<SavedTransform> transforms_in_text(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<SavedTransform> all;
-  for (std::string line; std::getline(file, line);) {
-    std::istringstream words(line.substr(std::min(line.find(':'), line.size() - 1) + 1));
-    const std::string_view key = trimmed(std::string_view(line).substr(0, line.find(':')));
-    if (key == "Transform") words >> all.emplace_back().type;
+  bool is_announced = false;
+  while (!text.empty()) {
+    const std::size_t end = text.find('\n');
+    const std::string_view line = text.substr(0, end);
+    // Nothing else shows that the last number has all its digits.
+    if (end == std::string_view::npos && !all.empty() && !trimmed(line).empty())
+      refuse("it seems cut short: its last line has no line break");
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+
+    const std::string_view key = trimmed(line.substr(0, line.find(':')));
+    std::istringstream words{std::string(between(line, ":", '\n'))};
+    if (key.starts_with("#Transform ")) is_announced = true;
+    if (key == "Transform") {
+      words >> all.emplace_back().type;
+      is_announced = false;
+    }
     if (all.empty() || (key != "Parameters" && key != "FixedParameters")) continue;
     auto& numbers = key == "Parameters" ? all.back().parameters : all.back().fixed;
     for (std::string word; words >> word;) numbers.push_back(parse_number(word));
   }
+  if (is_announced) refuse("it is cut short: a transform is announced, and does not follow");
   return all;
 }
 
-std::vector<SavedTransform> transforms_in_matlab(const std::filesystem::path& path) {
-  const auto reader = itk::MatlabTransformIOTemplate<double>::New();
-  reader->SetFileName(path.string());
-  reader->Read();
+/// Takes `count` values off the front of `bytes`.
+template <class Stored, class Value = Stored>
+std::vector<Value> take(std::string_view& bytes, std::uint64_t count) {
+  if (count > bytes.size() / sizeof(Stored)) refuse("it is cut short");
+  std::vector<Value> values(count);
+  for (Value& value : values) {
+    Stored stored{};
+    std::memcpy(&stored, bytes.data(), sizeof stored);
+    bytes.remove_prefix(sizeof stored);
+    value = stored;
+  }
+  return values;
+}
+
+/// Takes a matrix of MATLAB's level 4 format, and gives its name and its numbers.
+std::pair<std::string, std::vector<double>> take_matrix(std::string_view& bytes) {
+  constexpr std::uint32_t doubles = 0;
+  constexpr std::uint32_t floats = 10;
+  const std::vector header = take<std::uint32_t>(bytes, 5);
+  const std::uint32_t type = header[0];
+  const std::uint32_t rows = header[1];
+  const std::uint32_t columns = header[2];
+  const bool is_complex = header[3] != 0;
+  if ((type != doubles && type != floats) || columns != 1 || is_complex)
+    refuse("it is not ITK's kind of MATLAB file: level 4, little-endian, with columns of reals");
+  const std::vector name = take<char>(bytes, header[4]);
+  std::vector numbers =
+      type == floats ? take<float, double>(bytes, rows) : take<double>(bytes, rows);
+  if (!std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); }))
+    refuse("it has a parameter that is not finite");
+  return {std::string(trimmed({name.data(), name.size()})), std::move(numbers)};
+}
+
+/// Each has a matrix of parameters that is named after its type, and then one of fixed ones.
+std::vector<SavedTransform> transforms_in_matlab(std::string_view bytes) {
   std::vector<SavedTransform> all;
-  for (const auto& each : reader->GetTransformList()) {
-    const auto& parameters = each->GetParameters();
-    const auto& fixed = each->GetFixedParameters();
-    all.push_back({each->GetTransformTypeAsString(),
-                   {parameters.begin(), parameters.end()},
-                   {fixed.begin(), fixed.end()}});
+  while (!bytes.empty()) {
+    auto [type, parameters] = take_matrix(bytes);
+    all.push_back({std::move(type), std::move(parameters), take_matrix(bytes).second});
   }
   return all;
 }
@@ -97,6 +145,8 @@ Transform linear_transform(const SavedTransform& saved) {
   };
   transform->SetFixedParameters(as_itk(saved.fixed));
   transform->SetParametersByValue(as_itk(saved.parameters));
+  // ITK 5.2's VersorTransform turns about its centre only if that is set last.
+  transform->SetFixedParameters(as_itk(saved.fixed));
 
   std::array<double, 9> matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
   Point offset{};
@@ -134,7 +184,11 @@ Image vectors_of(const SavedTransform& saved, bool is_planar) {
 }
 
 Transform transform_of(const SavedTransform& saved) {
-  if (saved.is("BSplineTransform")) return Transform::bspline(vectors_of(saved, true));
+  if (saved.is("BSplineTransform")) {
+    // Any other order is added to the name, as in "BSplineTransform_double_3_3_2".
+    if (std::ranges::count(saved.type, '_') > 3) refuse("{} is not cubic", saved.type);
+    return Transform::bspline(vectors_of(saved, true));
+  }
   if (saved.is("DisplacementFieldTransform"))
     return Transform::displacement(vectors_of(saved, false));
   return saved.dimension() == 3 ? linear_transform<3>(saved) : linear_transform<2>(saved);
@@ -146,13 +200,18 @@ std::optional<Transform> read_transform_file(const std::filesystem::path& path) 
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".h5" || extension == ".hdf5") refuse("HDF5 is not read; save it as .tfm");
   if (extension != ".tfm" && extension != ".txt" && extension != ".mat") return {};
-  const auto lock = lock_itk();
+  const std::string contents = contents_of(path);
   const std::vector all =
-      extension == ".mat" ? transforms_in_matlab(path) : transforms_in_text(path);
+      extension == ".mat" ? transforms_in_matlab(contents) : transforms_in_text(contents);
   if (all.empty()) refuse("it holds none of ITK's transforms");
   const bool is_chain = all[0].is("CompositeTransform");
   if (all.size() > 1 && !is_chain)
     refuse("it holds {} transforms, and no order for them", all.size());
+  if (all.size() == 1 && is_chain) {
+    refuse("its CompositeTransform has no transforms in it{}",
+           extension == ".mat" ? "; ITK leaves them out of a .mat file, so save it as .tfm" : "");
+  }
+  const auto lock = lock_itk();
   // ITK applies the last one first.
   Transform chain;
   for (std::size_t i = all.size(); i-- > (is_chain ? 1 : 0);)
