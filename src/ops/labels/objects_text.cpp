@@ -64,7 +64,7 @@ const std::array object_entries{
                 connectivity_key<KeepLargestOptions>()}},
     TableEntry{{"fill_holes", "Fill the background that does not reach the border",
                 "As ITK's BinaryFillholeImageFilter; the connectivity is the background's. Keeps "
-                "the type."},
+                "the type. An image of one slice is 2D, and so can have holes."},
                fill_holes,
                {connectivity_key<FillHolesOptions>(),
                 {"foreground", &FillHolesOptions::foreground, "",

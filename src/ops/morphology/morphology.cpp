@@ -41,6 +41,8 @@ class Morphology {
   /// Writes what a binary operation has changed into the image.
   Image finished(const Image& result, bool removes) const {
     if (!foreground_) return result;
+    if (removes && *foreground_ == 0)
+      fail("{}: foreground cannot be 0, which is what removed voxels become", name_);
     Expression e;
     const int value = e.voxel(image_);
     const int foreground = e.constant(*foreground_, image_.type());
@@ -109,6 +111,8 @@ Image top_hat(const Image& image, const TopHatOptions& options) {
   const Image smooth =
       Morphology("top_hat", image, {options.radius, options.shape, options.foreground})
           .there_and_back(!options.dark);
+  if (options.foreground == 0)
+    fail("top_hat: foreground cannot be 0, which marks the unchanged voxels");
   if (!options.foreground)
     return cast(options.dark ? smooth - image : image - smooth, {image.type()});
   const Image changed = (smooth == *options.foreground) != (image == *options.foreground);
@@ -151,12 +155,12 @@ const std::array morphology_entries{
         {"open", "Erode, then dilate: removes small bright things",
          "As ITK's GrayscaleMorphologicalOpeningImageFilter with its safe border: the shape "
          "may stick out of the image. With `foreground`, as its binary opening, in which the "
-         "shape's centre may not."},
+         "shape's centre may not. An image of one slice is 2D."},
         open,
         morphology_keys<MorphologyOptions>()},
     TableEntry{{"close", "Dilate, then erode: fills small dark things",
                 "As ITK's grey or, with `foreground`, binary closing, with their safe border: "
-                "nothing is joined to the image's edge."},
+                "nothing is joined to the image's edge. An image of one slice is 2D."},
                close,
                morphology_keys<MorphologyOptions>()},
     TableEntry{{"top_hat", "The detail that is smaller than a ball or a box",
