@@ -94,8 +94,14 @@ Image displacements_on(const Geometry& grid, const Image& field, const Transform
   if (!parts.is_bspline && parts.before == Affine{} && own == grid) return field;
   Sample op = sample_op(own, grid, parts.before,
                         parts.is_bspline ? Interpolation::cubic : Interpolation::linear);
+  // Beyond its plane, a 2D field would quietly move nothing.
+  if (const auto [low, high] = op.spans_of(Box::whole(grid.size), {})[2];
+      field.components() == 2 && (low < -0.5 || high > 0.5)) {
+    fail("resample: the transform is 2D, and the result does not lie in its plane: {}; and {}",
+         describe(own), describe(grid));
+  }
   for (int axis = 0; axis < own.dimension() && parts.is_bspline; ++axis) {
-    // ITK counts the far end of the domain in, to within rounding.
+    // Both faces of the domain count. ITK loses the near one to rounding.
     op.positions.lowest[axis] = 1 - 1e-9;
     op.positions.beyond[axis] = static_cast<double>(own.size[axis] - 2) + 1e-9;
   }
@@ -191,7 +197,12 @@ const TableEntry resample_entry{
      "As ITK's ResampleImageFilter. The grid is that of `like`, or else the image's own; `spacing` "
      "and `size` change it about its centre, and one alone keeps the field of view. A transform "
      "takes points of the result to points of the image. `nearest` keeps the type; the others give "
-     "float32, where ITK truncates to the input's type. It does not smooth: `shrink` does."},
+     "float32, where ITK truncates to the input's type. It does not smooth: `shrink` does. "
+     "Three results that ITK leaves to chance differ. Halfway between two voxels of an oblique or "
+     "transposed grid, rounding decides which is `nearest`, and may decide otherwise than there. "
+     "A B-spline transform always moves the voxels on its domain's faces. `cubic` mirrors an axis "
+     "of two voxels as SciPy does, where ITK reads beyond it. With `cubic`, NaN spreads as far as "
+     "the prefilter's taps, and not to the whole image."},
     resample_step,
     {{"spacing", &ResampleStep::spacing, "mm", "of the result"},
      {"size", &ResampleStep::size, "voxels", "of the result"},

@@ -52,9 +52,10 @@ namespace {
 const TableEntry shrink_entry{
     {"shrink", "Fewer voxels by a whole factor, smoothed first",
      "As a level of ITK's MultiResolutionPyramidImageFilter: `discrete_gaussian` with a sigma of "
-     "half "
-     "the new spacing, then linear interpolation. Unlike there, an axis of factor 1 is not "
-     "smoothed, a factor is at most its axis's size, and the kernel's width has no limit."},
+     "half the new spacing, then linear interpolation. Unlike there, an axis of factor 1 is not "
+     "smoothed, a factor is at most its axis's size, and the kernel's width has no limit. Of two "
+     "voxels that are equally near, `anti_alias=false` picks the later; ITK's rounding may pick "
+     "either."},
     shrink,
     {{"factor", &ShrinkOptions::factor, "", "by which the spacing grows"},
      {"anti_alias", &ShrinkOptions::anti_alias, "",
