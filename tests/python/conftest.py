@@ -1,5 +1,7 @@
+import functools
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = os.environ.get("VOXLANE_COMMAND", str(ROOT / "build/bin/voxlane"))
+POCL = "Portable Computing Language|^(pthread|cpu)-"
 
 
 def run_voxlane(*arguments, check=True, env=None, **options):
@@ -22,12 +25,20 @@ def run_voxlane(*arguments, check=True, env=None, **options):
     return result
 
 
+@functools.cache
+def devices():
+    """The description of each device that can be used, by its name."""
+    lines = run_voxlane("devices").stdout.splitlines()
+    return dict(row.split(maxsplit=1) for row in lines if "unavailable" not in row)
+
+
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
-        lines = run_voxlane("devices").stdout.splitlines()
-        metafunc.parametrize(
-            "device", [row.split()[0] for row in lines if "unavailable" not in row]
-        )
+        metafunc.parametrize("device", list(devices()))
+    if "quick_device" in metafunc.fixturenames:
+        # PoCL takes seconds to compile each kernel.
+        quick = [name for name, about in devices().items() if not re.search(POCL, about)]
+        metafunc.parametrize("quick_device", quick)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -38,6 +49,15 @@ def _private_kernel_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def voxlane():
     return run_voxlane
+
+
+@pytest.fixture
+def run(quick_device, tmp_path, monkeypatch):
+    """Applies steps to a SimpleITK image, in a folder of the test's own."""
+    from itk_parity import Runner
+
+    monkeypatch.chdir(tmp_path)
+    return Runner(quick_device)
 
 
 @pytest.fixture(scope="session")
