@@ -40,7 +40,7 @@ struct SavedTransform {
   }
 };
 
-std::string contents_of(const std::filesystem::path& path) {
+std::string bytes_in_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse_with_errno();
   std::ostringstream contents;
@@ -200,7 +200,7 @@ std::optional<Transform> read_transform_file(const std::filesystem::path& path) 
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".h5" || extension == ".hdf5") refuse("HDF5 is not read; save it as .tfm");
   if (extension != ".tfm" && extension != ".txt" && extension != ".mat") return {};
-  const std::string contents = contents_of(path);
+  const std::string contents = bytes_in_file(path);
   const std::vector all =
       extension == ".mat" ? transforms_in_matlab(contents) : transforms_in_text(contents);
   if (all.empty()) refuse("it holds none of ITK's transforms");
