@@ -31,7 +31,9 @@ def diffusion(kind: str) -> Workload:
         return getattr(itk, f"{kind.title()}AnisotropicDiffusion")(a, 1 / 16, 1, 1, 5)
 
     steps = f"{kind}_anisotropic_diffusion iterations=5"
-    return Workload(f"{kind} diffusion, 5 steps", steps, {"itk": Recipe(in_itk)}, gpu_side=256)
+    # Curvature diffusion magnifies rounding where a slope is nearly 0, in ITK as here.
+    recipe = Recipe(in_itk, outliers=1e-5 if kind == "curvature" else 0)
+    return Workload(f"{kind} diffusion, 5 steps", steps, {"itk": recipe}, gpu_side=256)
 
 
 WORKLOADS = [

@@ -78,6 +78,8 @@ typedef unsigned long u64;
 #ifndef UNROLL
 #define UNROLL _Pragma("unroll")
 #endif
+#define AS_PRAGMA(text) _Pragma(#text)
+#define UNROLL_BY(count) AS_PRAGMA(unroll count)
 
 typedef unsigned char u8;
 typedef signed char i8;

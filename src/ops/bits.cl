@@ -51,7 +51,7 @@ FUNCTION WordSpan span_of(WordPlace word, Layout at) {
   spans[local_id()] = own_span;                                                         \
   firsts[local_id()] = word.first;                                                      \
   sync_group();                                                                         \
-  UNROLL                                                                                \
+  UNROLL_BY(8)                                                                          \
   for (int turn = 0; turn < 32; ++turn) {                                               \
     const int item = team_start() + turn;                                               \
     if (own_bit() >= spans[item].length) continue;                                      \

@@ -5,6 +5,8 @@
 
 // In words. An odd pitch spares bank conflicts.
 #define PITCH 9
+// Loads under way at once.
+#define BATCH 16
 
 #if CHECKS
 KERNEL void pack_bits(TILES, GLOBAL u32* is_grey) {
@@ -18,15 +20,16 @@ KERNEL void pack_bits(TILES) {
   spans[local_id()] = span;
   sync_group();
 
-  In loaded[32];
-  UNROLL
-  for (int turn = 0; turn < 32; ++turn) {
-    const WordSpan other = spans[team_start() + turn];
-    loaded[turn] = in[other.offset + min(own_bit(), other.length - 1)];
-  }
-  UNROLL
-  for (int turn = 0; turn < 32; ++turn) {
-    ((LOCAL u8*)voxels)[(team_start() + turn) * 4 * PITCH + own_bit()] = (u8)on_load(loaded[turn]);
+  for (int top = team_start(); top < team_start() + 32; top += BATCH) {
+    In loaded[BATCH];
+    UNROLL
+    for (int i = 0; i < BATCH; ++i) {
+      loaded[i] = in[spans[top + i].offset + min(own_bit(), spans[top + i].length - 1)];
+    }
+    UNROLL
+    for (int i = 0; i < BATCH; ++i) {
+      ((LOCAL u8*)voxels)[(top + i) * 4 * PITCH + own_bit()] = (u8)on_load(loaded[i]);
+    }
   }
   sync_group();
 

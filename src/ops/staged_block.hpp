@@ -4,6 +4,9 @@
 
 namespace voxlane {
 
+/// How far ahead to prefetch short rows, which the processor does not foresee.
+constexpr int64_t rows_ahead = 4;
+
 /// `box` with `radius` more on every side.
 inline Box grown(Box box, const Index& radius) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -31,6 +34,7 @@ class StagedBlock {
   /// `type` is what the values are converted to, and has the size of T.
   void load(const Tile& tile, Border border, PixelType type) const {
     for_each_row(box_, [&](const Index& first) {
+      prefetch_row(tile, {first[0], first[1] + rows_ahead, first[2]}, box_.size[0]);
       load_values(tile, border, first, box_.size[0], at(first), type);
     });
   }

@@ -78,7 +78,7 @@ void add_grey_morphology(CaseList& list) {
   list.push_back(morphology_case("grey", scan, "erode", {"ball", {3, 2, 2}}));
   list.push_back(
       morphology_case("grey", noise({{35, 9, 7}}, uint8, 2), "close", {"box", {1, 2, 1}}));
-  list.push_back(morphology_case("small", noise({{41, 9, 1}}), "open", {"ball", {11, 3, 0}}));
+  list.push_back(morphology_case("small", noise({{41, 9, 1}}), "open", {"ball", {13, 3, 0}}));
   list.push_back(
       morphology_case("small", noise({{7, 19, 17}}, int16), "close", {"box", {0, 6, 7}}));
   list.push_back(
@@ -92,8 +92,8 @@ void add_grey_morphology(CaseList& list) {
   list.push_back(morphology_case("extra_with_nan", spoilt, "erode", {"ball", {1, 1, 1}}));
   list.push_back(morphology_case("extra_with_nan", spoilt, "dilate", {"box", {0, 6, 0}}));
   list.push_back(morphology_case("extra", scan, "dilate", {"box", {5, 5, 5}}));
-  list.push_back(morphology_case("extra", noise({{35, 19, 7}}), "dilate", {"ball", {8, 8, 8}}));
-  list.push_back(morphology_case("extra", noise({{9, 7, 5}}), "erode", {"ball", {12, 9, 10}}));
+  list.push_back(morphology_case("extra", noise({{35, 19, 7}}), "dilate", {"ball", {12, 8, 12}}));
+  list.push_back(morphology_case("extra", noise({{9, 7, 5}}), "erode", {"ball", {13, 9, 10}}));
   list.push_back(morphology_case("extra", noise({{5, 4, 3}}), "open", {"box", {7, 6, 4}}));
   list.push_back(morphology_case("extra", noise({{2500, 2, 1}}), "dilate", {"box", {1100, 0, 0}}));
   for (const PixelType type : all_types) {

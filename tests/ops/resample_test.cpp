@@ -144,6 +144,15 @@ void add_resamplings(CaseList& list) {
   list.push_back(resample_case("nearest", noise(grid, int32, 2), nearest, turn));
   list.push_back(resample_case("cubic", noise(oblique({17, 13, 9})), cubic,
                                turn_about_the_middle(oblique({17, 13, 9}), 30, 1)));
+  // A GPU stages the first by large blocks, the second by small ones, and not the third.
+  for (const double step : {0.9, 1.7, 3.1}) {
+    const Volume cube = noise({{37, 35, 33}});
+    const auto side = static_cast<std::int64_t>(45 / step);
+    list.push_back(
+        resample_case(fmt::format("extra_cubic_on_{}", side), cube, cubic,
+                      turn_about_the_middle(cube.geometry, 5, 1),
+                      Geometry{{side, side, side}, {step, step, step}, {-4.1, -3.3, -5.2}}));
+  }
   const Geometry slice{{35, 19, 1}, {0.7, 1.3, 1}, {5, -3, 2}};
   const Mapping spin = turn_about_the_middle(slice, 30, 2);
   list.push_back(resample_case("small_slice", noise(slice, uint8), linear, spin));
@@ -174,8 +183,33 @@ Volume on_grid(const Geometry& grid, PixelType type, std::vector<double> values)
   return {grid, type, 1, std::move(values)};
 }
 
+/// Takes the axes in this order from an LPS image, and runs backwards along the first.
+Case reorient_case(const std::string& to, const Index& order, PixelType type) {
+  const auto reference = [=](const Volume& volume) {
+    const Index& size = volume.geometry.size;
+    Volume result{{.direction = {}}, type};
+    for (int axis = 0; axis < 3; ++axis) {
+      result.geometry.size[axis] = size[order[axis]];
+      result.geometry.direction[3 * order[axis] + axis] = axis == 0 ? -1 : 1;
+    }
+    result.geometry.origin[order[0]] = static_cast<double>(size[order[0]] - 1);
+    result.values.resize(volume.values.size());
+    result.each([&](const Index& voxel, int) {
+      Index source{};
+      for (int axis = 0; axis < 3; ++axis) source[order[axis]] = voxel[axis];
+      source[order[0]] = size[order[0]] - 1 - voxel[0];
+      result.at(voxel) = volume.at(source);
+    });
+    return result;
+  };
+  return {"reorient_to_" + to, noise({{131, 19, 67}}, type), "reorient to=" + to, reference, exact};
+}
+
 const Cases resample_cases("resample", [](CaseList& list) {
   add_resamplings(list);
+  list.push_back(reorient_case("RPS", {0, 1, 2}, uint8));
+  list.push_back(reorient_case("ALS", {1, 0, 2}, uint8));
+  list.push_back(reorient_case("IPL", {2, 1, 0}, float32));
   const Volume ramp = on_grid({{4, 1, 1}, {2, 1, 1}}, float32, {0, 8, 16, 24});
   list.push_back(written_out(
       "to_a_spacing", ramp, "resample spacing=1",

@@ -65,9 +65,11 @@ void store_values(const void* row, PixelType type, int64_t count, const Tile& ti
 }
 
 void prefetch_row(const Tile& tile, const Index& first, int64_t count) {
-  if (!tile.box.contains({first, {count, 1, 1}})) return;
-  const std::byte* bytes = tile.stored_at(first);
-  const int64_t length = count * size_of(tile.stored_type);
+  const Index start{std::max(first[0], tile.box.start[0]), first[1], first[2]};
+  if (!tile.box.contains({start, {1, 1, 1}})) return;
+  const std::byte* bytes = tile.stored_at(start);
+  const int64_t end = std::min(first[0] + count, tile.box.end(0));
+  const int64_t length = (end - start[0]) * size_of(tile.stored_type);
   for (int64_t i = 0; i < length; i += 64) hwy::Prefetch(bytes + i);
 }
 
@@ -109,6 +111,7 @@ void load_extended(const Tile& tile, Border border, const Index& first, int64_t 
 
 void load_values(const Tile& tile, Border border, const Index& first, int64_t count, void* row,
                  PixelType type) {
+  if (tile.box.contains({first, {count, 1, 1}})) return load_values(tile, first, count, row, type);
   with_type(type,
             [&]<class T>(T) { load_extended(tile, border, first, count, static_cast<T*>(row)); });
 }

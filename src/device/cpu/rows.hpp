@@ -58,7 +58,7 @@ void store_row(const Real* row, int64_t count, const Tile& tile, const Index& fi
   store_values(row, pixel_type_of<Real>(), count, tile, first);
 }
 
-/// Starts to fetch a row, if it lies in the tile, so that memory works while the core does.
+/// Starts to fetch what the tile has of a row, so that memory works while the core does.
 void prefetch_row(const Tile& tile, const Index& first, int64_t count);
 
 /// For a row that may reach beyond the image on any axis, but overlaps it along x.

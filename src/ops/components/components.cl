@@ -2,7 +2,9 @@
 // united without locks, after Jaiganesh and Burtscher, "A high-performance connected components
 // implementation for GPUs" (2018).
 
-typedef volatile GLOBAL u32* Parents;
+// Not volatile: a stale parent is still an ancestor, and only a compare-and-swap joins two roots.
+// The cache then serves the root of a large object, which every item asks for.
+typedef GLOBAL u32* Parents;
 
 // The words' first segments come first, then their second ones, and so on: few words have many, so
 // the parents that are used lie close together.
@@ -64,7 +66,7 @@ FUNCTION void unite(Parents parents, Layout in_at, u32 a, u32 b) {
     if (a == b) return;
     const u32 high = max(a, b);
     b = min(a, b);
-    a = atomic_cmpxchg((GLOBAL u32*)&parent_of(high), high, b);
+    a = atomic_cmpxchg(&parent_of(high), high, b);
     if (a == high) return;
   }
 }

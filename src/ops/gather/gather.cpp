@@ -49,9 +49,12 @@ class Gather final : public Op {
 
   bool mixes_components() const override { return selection_.component.has_value(); }
 
+  bool takes_load_hook() const override { return has_runs(); }
+
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override {
     const Tile input = inputs[0].plane(selection_.component.value_or(0));
     const std::vector<int64_t> table = offsets(input, output.box);
+    if (!has_runs()) return gather_voxels(cpu, input, table, output);
     const Box& box = output.box;
     const std::vector<Run> runs = runs_of(std::span(table).first(box.size[0]));
     const Index block = row_blocks(box);
@@ -74,20 +77,80 @@ class Gather final : public Op {
   }
 
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override {
-    constexpr int64_t tile_x = 64;
+    // Where axes are swapped, a warp is narrow, so that it reads runs as well as writes them.
+    const int64_t tile_x = selection_.sources[0].axis == 0 ? 64 : 16;
     constexpr int64_t rows = 8;
+    Index block{tile_x, 1, 1};
+    block[row_axis()] = group_size / tile_x * rows;
     const Tile input = inputs[0].plane(selection_.component.value_or(0));
     with_type(output.type, [&]<class T>(T) {
       gpu.launch(Kernel("ops/gather/gather.cl", "gather")
                      .define("Value", output.type)
                      .define("TILE_X", tile_x)
-                     .define("ROWS", rows),
-                 {output.box.block_counts({tile_x, group_size / tile_x * rows, 1})}, input, output,
+                     .define("ROWS", rows)
+                     .define("AXIS", row_axis()),
+                 {output.box.block_counts(block)}, input, output,
                  gpu.table(offsets(input, output.box)), static_cast<T>(selection_.fill));
     });
   }
 
  private:
+  /// Whether neighbours along x come from neighbours along x, in the same order.
+  bool has_runs() const {
+    const AxisSource& x = selection_.sources[0];
+    return x.axis == 0 && x.index(1) == x.index(0) + 1;
+  }
+
+  /// Along which neighbouring rows read the same cache lines, if any do.
+  int row_axis() const { return selection_.sources[2].axis == 0 ? 2 : 1; }
+
+  void gather_voxels(Cpu& cpu, const Tile& input, std::span<const int64_t> table,
+                     const Tile& output) const {
+    constexpr int64_t side = 64;
+    const Box& box = output.box;
+    const int axis = row_axis();
+    Index block{side, 16, 16};
+    block[axis] = side;
+    cpu.for_each_block(box, block, [&](const Box& part) {
+      const auto terms = [&](int along) {
+        const int64_t before = (along > 0 ? box.size[0] : 0) + (along > 1 ? box.size[1] : 0);
+        return table.subspan(before + part.start[along] - box.start[along], part.size[along]);
+      };
+      with_type(output.type, [&]<class T>(T) {
+        const auto* voxels = reinterpret_cast<const T*>(input.host_at(input.box.start));
+        std::array<std::array<T, side>, side> rows;
+        Index first = part.start;
+        for (const int64_t layer : terms(3 - axis)) {
+          pick(voxels, layer, terms(0), terms(axis), rows);
+          for (int64_t i = 0; i < part.size[axis]; ++i) {
+            first[axis] = part.start[axis] + i;
+            store_values(rows[i].data(), output.type, part.size[0], output, first);
+          }
+          ++first[3 - axis];
+        }
+      });
+    });
+  }
+
+  /// Goes along the input's rows, so that each cache line is read once.
+  template <class T>
+  void pick(const T* voxels, int64_t layer, std::span<const int64_t> xs,
+            std::span<const int64_t> ys, auto& rows) const {
+    const auto fill = static_cast<T>(selection_.fill);
+    const auto pick_one = [&](std::size_t x, std::size_t y) {
+      rows[y][x] = (layer | xs[x] | ys[y]) < 0 ? fill : voxels[layer + xs[x] + ys[y]];
+    };
+    if (selection_.sources[0].axis == 0) {
+      for (std::size_t y = 0; y < ys.size(); ++y) {
+        for (std::size_t x = 0; x < xs.size(); ++x) pick_one(x, y);
+      }
+      return;
+    }
+    for (std::size_t x = 0; x < xs.size(); ++x) {
+      for (std::size_t y = 0; y < ys.size(); ++y) pick_one(x, y);
+    }
+  }
+
   /// `start` is the row's term of its voxels' offsets in `input`, or `outside`.
   void gather_row(const Tile& input, int64_t start, std::span<const Run> runs, void* row,
                   PixelType type) const {

@@ -2,8 +2,8 @@
 //
 // Given: INVERTS.
 
-typedef struct {
-  int spread, y, z;
+typedef struct ALIGNED(16) {
+  int spread, y, z, rows;
 } Move;
 
 // `to_words` leads from a voxel of the result to the bit, the row and the slice of `in`.
@@ -15,28 +15,31 @@ KERNEL void dilate_bits(TILES, const Int3 to_words, GLOBAL const Move* __restric
   const int shift = first_bit & 31;
   int columns[3];
   u32 exists[3];
-  u32 merged[3];
   UNROLL
   for (int i = 0; i < 3; ++i) {
     columns[i] = min(max((first_bit >> 5) + i, 0), in_at.end.x - 1);
     exists[i] = columns[i] == (first_bit >> 5) + i ? ~0u : 0;
-    merged[i] = 0;
   }
 
   u64 bits = 0;
-  for (int m = 0; m <= move_count; ++m) {
-    const Move move = moves[min(m, move_count - 1)];
-    if (move.spread == 0 && m < move_count) {
+  for (int m = 0; m < move_count; ++m) {
+    u32 merged[3] = {0, 0, 0};
+    const int rows_end = m + moves[m].rows;
+    UNROLL_BY(4)
+    for (; m < rows_end; ++m) {
+      const Move move = moves[m];
       const u32 y = word.first.y + to_words.y + move.y;
       const u32 z = word.first.z + to_words.z + move.z;
-      if (y >= (u32)in_at.end.y || z >= (u32)in_at.end.z) continue;
-      GLOBAL const In* row = in + offset_of(in_at, 0, y, z);
+      const u32 counts = (y < (u32)in_at.end.y) & (z < (u32)in_at.end.z) ? ~0u : 0;
+      const Offset row = offset_of(in_at, 0, y & counts, z & counts);
       UNROLL
-      for (int i = 0; i < 3; ++i) merged[i] |= row[columns[i]] & exists[i];
-      continue;
+      for (int i = 0; i < 3; ++i) merged[i] |= in[row + columns[i]] & counts;
     }
+    UNROLL
+    for (int i = 0; i < 3; ++i) merged[i] &= exists[i];
     bits |= (merged[0] | (u64)merged[1] << 32) >> shift | (u64)merged[2] << 32 << (32 - shift);
-    if (m < move_count) bits |= bits << move.spread | bits >> move.spread;
+    const int spread = m < move_count ? moves[m].spread : 0;
+    bits |= bits << spread | bits >> spread;
   }
   results[local_id()] = INVERTS ? ~(u32)(bits >> 16) : (u32)(bits >> 16);
   STORE_WORDS(word, (u8)(results[item] >> own_bit() & 1));

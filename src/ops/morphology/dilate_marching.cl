@@ -2,42 +2,77 @@
 // item takes the maximum of each layer of the shape from the slice in local memory, and merges it
 // into the partial results of the slices that it belongs to.
 //
-// Given: what keys.cl needs, RX, RY, RZ, ROWS (an item's voxels along y), HALF_WIDTHS (of the rows
-// of one quarter of the shape, with y fastest).
+// Given: what keys.cl needs, RX, RY, RZ, ROWS (an item's voxels along y), IS_BOX, and for a ball
+// MERGE_RUNS.
 
 #define TILE_Y (GROUP_SIZE / 32 * ROWS)
+#define STAGED_ROWS (TILE_Y + 2 * RY)
 #define PITCH (32 + 2 * RX)
-#define FETCHES ((PITCH * (TILE_Y + 2 * RY) + GROUP_SIZE - 1) / GROUP_SIZE)
+#define FETCHES ((PITCH * STAGED_ROWS + GROUP_SIZE - 1) / GROUP_SIZE)
+#define HALF (FETCHES * GROUP_SIZE)
 
-FUNCTION int half_width(int y, int z) {
-  const int all[] = {HALF_WIDTHS};
-  return y < -RY || y > RY || z > RZ ? -1 : all[(y < 0 ? -y : y) + z * (RY + 1)];
+#if IS_BOX
+
+#define RUN 8
+#define WIDE_PITCH 33
+
+// Each of the first `count` keys becomes the highest of the 2 radius + 1 from it on. Neighbouring
+// windows share the maxima of three.
+FUNCTION void slide_window(Key* keys, int count, int radius) {
+  UNROLL
+  for (int i = 0; radius > 0 && i < count + 2 * radius - 2; ++i) {
+    keys[i] = max(keys[i], max(keys[i + 1], keys[i + 2]));
+  }
+  UNROLL
+  for (int i = 0; i < count; ++i) {
+    UNROLL
+    for (int k = 3; k <= 2 * radius; k += 3)
+      keys[i] = max(keys[i], keys[i + at_most(k, 2 * radius - 2)]);
+  }
 }
 
+// Along x into the second half of `staged`, and from there along y.
+FUNCTION void find_layers(LOCAL Key* staged, int x, int y, Key (*layers)[RZ + 1]) {
+  LOCAL Key* wide = staged + HALF;
+  if (local_id() < STAGED_ROWS * (32 / RUN)) {
+    const int row = local_id() % STAGED_ROWS;
+    const int start = local_id() / STAGED_ROWS * RUN;
+    Key keys[RUN + 2 * RX];
+    UNROLL
+    for (int i = 0; i < RUN + 2 * RX; ++i) keys[i] = staged[row * PITCH + start + i];
+    slide_window(keys, RUN, RX);
+    UNROLL
+    for (int i = 0; i < RUN; ++i) wide[row * WIDE_PITCH + start + i] = keys[i];
+  }
+  sync_group();
+  Key keys[ROWS + 2 * RY];
+  UNROLL
+  for (int i = 0; i < ROWS + 2 * RY; ++i) keys[i] = wide[(y + i) * WIDE_PITCH + x];
+  slide_window(keys, ROWS, RY);
+  UNROLL
+  for (int row = 0; row < ROWS; ++row) {
+    UNROLL
+    for (int z = 0; z <= RZ; ++z) layers[row][z] = keys[row];
+  }
+}
+
+#else
+
+// What MERGE_RUNS is made of. Loops in its place would take minutes to compile.
+#define START(y) run = centre[(y) * PITCH];
+#define WIDEN(y, x) run = max(run, max(centre[(y) * PITCH - (x)], centre[(y) * PITCH + (x)]));
+#define MERGE(row, z) layers[row][z] = max(layers[row][z], run);
+
 // Layers nest, so each takes only the rows in which it is wider than the next, and then that one.
-FUNCTION void find_layers(LOCAL const Key* centre, Key (*layers)[RZ + 1]) {
+FUNCTION void find_layers(LOCAL const Key* staged, int x, int y, Key (*layers)[RZ + 1]) {
+  LOCAL const Key* centre = staged + (y + RY) * PITCH + x + RX;
   UNROLL
   for (int row = 0; row < ROWS; ++row) {
     UNROLL
     for (int z = 0; z <= RZ; ++z) layers[row][z] = LOWEST_KEY;
   }
-  UNROLL
-  for (int y = -RY; y < ROWS + RY; ++y) {
-    Key run = LOWEST_KEY;
-    UNROLL
-    for (int x = 0; x <= RX; ++x) {
-      run = max(run, max(centre[y * PITCH - x], centre[y * PITCH + x]));
-      UNROLL
-      for (int row = 0; row < ROWS; ++row) {
-        UNROLL
-        for (int z = 0; z <= RZ; ++z) {
-          if (half_width(y - row, z) == x && half_width(y - row, z + 1) < x) {
-            layers[row][z] = max(layers[row][z], run);
-          }
-        }
-      }
-    }
-  }
+  Key run;
+  MERGE_RUNS
   UNROLL
   for (int row = 0; row < ROWS; ++row) {
     UNROLL
@@ -45,9 +80,11 @@ FUNCTION void find_layers(LOCAL const Key* centre, Key (*layers)[RZ + 1]) {
   }
 }
 
+#endif
+
 KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
-  // Slices take turns in two halves, which spares a barrier.
-  SHARED Key staged[2 * FETCHES * GROUP_SIZE];
+  // A ball's slices take turns in two halves, which spares a barrier.
+  SHARED ALIGNED(16) Key staged[2 * HALF + STAGED_ROWS];
   const int item = local_id();
   const Int3 first = block_start(grid, out_at, 32, TILE_Y, depth);
   const int z1 = min(first.z + depth, out_at.end.z);
@@ -77,7 +114,7 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
   for (int i = 0; i < FETCHES; ++i) fetched[i] = in[slice_at(first.z - RZ) + source[i]];
 
   for (int z = first.z - RZ; z < z1 + RZ; ++z) {
-    LOCAL Key* slice = staged + (z & 1) * FETCHES * GROUP_SIZE;
+    LOCAL Key* slice = staged + (IS_BOX ? 0 : z & 1) * HALF;
     const u32 absent = (u32)(z + shift.z) < (u32)in_at.extent.z ? beyond : ~0u;
     UNROLL
     for (int i = 0; i < FETCHES; ++i) {
@@ -89,7 +126,7 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
     sync_group();
 
     Key layers[ROWS][RZ + 1];
-    find_layers(slice + (y - first.y + RY) * PITCH + x - first.x + RX, layers);
+    find_layers(slice, x - first.x, y - first.y, layers);
     UNROLL
     for (int row = 0; row < ROWS; ++row) {
       UNROLL

@@ -1,6 +1,7 @@
 #include "ops/morphology/dilation.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "core/border.hpp"
 
@@ -38,6 +39,8 @@ std::vector<Dilation::Move> Dilation::moves(const Index& extent) const {
     }
     width = next;
   }
+  int rows = 0;
+  for (Move& move : all | std::views::reverse) move.rows = rows = move.spread == 0 ? rows + 1 : 0;
   return all;
 }
 

@@ -13,7 +13,7 @@ namespace voxlane {
 struct Dilation final : Op {
   /// Beyond these, one pass spends more on halos than the other kernels do in all.
   static constexpr int max_marching_box = 5;
-  static constexpr int max_marching_ball = 8;
+  static constexpr int max_marching_ball = 12;
   /// A group holds a row with this halo in local memory.
   static constexpr int max_row_radius = 1024;
 
@@ -21,6 +21,8 @@ struct Dilation final : Op {
   /// along x in between, so that each row is read once. A move with no `spread` merges a row.
   struct Move {
     std::int32_t spread, y, z;
+    /// How many moves that merge a row start here.
+    std::int32_t rows = 0;
   };
 
   Dilation(Shape its_shape, const Index& its_radius, const Index& its_shift, const Keys& its_keys)

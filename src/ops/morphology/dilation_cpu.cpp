@@ -72,7 +72,7 @@ class BlockDilation {
   void by_moves(std::span<const Dilation::Move> moves) {
     std::vector<int64_t> offsets;
     int64_t moved = 0;
-    for (const auto& [spread, y, z] : moves) {
+    for (const auto& [spread, y, z, rows] : moves) {
       moved += spread;
       offsets.push_back(staged_.step({moved - op_.radius[0], y, z}));
     }
@@ -81,12 +81,11 @@ class BlockDilation {
     for_each_row(block_, [&](const Index& first) {
       int64_t count = length;
       std::fill_n(merged.data(), count, lowest);
-      for (std::size_t m = 0, row = 0; m <= moves.size(); ++m) {
-        if (m < moves.size() && moves[m].spread == 0) continue;
-        if (row < m) {
-          merge_rows<Key>(centre_of(first), {&offsets[row], m - row}, merged.data(), count);
+      for (std::size_t m = 0; m < moves.size(); ++m) {
+        if (const std::size_t rows = moves[m].rows; rows > 0) {
+          merge_rows<Key>(centre_of(first), {&offsets[m], rows}, merged.data(), count);
+          m += rows;
         }
-        row = m + 1;
         for (int side = 0; side < 2 && m < moves.size(); ++side) {
           merge_ahead(merged.data(), moves[m].spread, (count -= moves[m].spread));
         }

@@ -1,4 +1,4 @@
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 #include "ops/bits.hpp"
 #include "ops/march.hpp"
@@ -40,14 +40,31 @@ bool dilate_bits(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& ou
   return true;
 }
 
+/// dilate_marching.cl's MERGE_RUNS: a run widens in each row that an item reads, and goes into the
+/// layers whose row ends there.
+std::string run_merging_code(const Dilation& op, int64_t rows) {
+  const auto [rx, ry, rz] = op.radius;
+  std::string code;
+  for (int64_t y = -ry; y < rows + ry; ++y) {
+    code += fmt::format("START({})", y);
+    for (int64_t x = 0; x <= rx; ++x) {
+      if (x > 0) code += fmt::format("WIDEN({},{})", y, x);
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t z = 0; z <= rz; ++z) {
+          if (op.half_width(y - row, z) != x || op.half_width(y - row, z + 1) == x) continue;
+          code += fmt::format("MERGE({},{})", row, z);
+        }
+      }
+    }
+  }
+  return code;
+}
+
 void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const auto [rx, ry, rz] = op.radius;
   const int64_t rows = (std::ranges::max(op.radius) <= 5 ? 16 : 8) / op.keys.kernel_key_bytes();
   constexpr int groups_per_unit = 2;
-  std::vector<int> half_widths;
-  for (int z = 0; z <= rz; ++z) {
-    for (int y = 0; y <= ry; ++y) half_widths.push_back(op.half_width(y, z));
-  }
+  const bool is_box = op.shape == Shape::box;
   const Index tiles = output.box.block_counts({32, group_size / 32 * rows, 1});
   const int64_t depth =
       march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1], int64_t{gpu.units()} * groups_per_unit);
@@ -56,7 +73,8 @@ void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile
                  .define("RY", ry)
                  .define("RZ", rz)
                  .define("ROWS", rows)
-                 .define("HALF_WIDTHS", fmt::format("{}", fmt::join(half_widths, ",")))
+                 .define("IS_BOX", is_box ? 1 : 0)
+                 .define("MERGE_RUNS", is_box ? "" : run_merging_code(op, rows))
                  .groups_per_unit(groups_per_unit),
              {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
               4 * (rx + 1) * (ry + 1) * group_size * rows * (depth + 2 * rz)},
@@ -67,10 +85,14 @@ void dilate_rows(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& ou
   const int64_t halo = 2 * op.radius[0];
   const int64_t most = std::clamp<int64_t>(4 * halo, 1024, 4096);
   const int64_t cells = divide_up(std::min(output.box.size[0] + halo, most), group_size);
+  const int64_t rows = std::clamp<int64_t>(12 / cells, 1, 4);
   const std::vector moves = op.moves(input.extent);
-  gpu.launch(dilation_kernel(op, "dilate_rows").define("CELLS", cells).groups_per_unit(2),
-             {output.box.block_counts({cells * group_size - halo, 1, 1}),
-              8 * cells * group_size * std::ssize(moves)},
+  gpu.launch(dilation_kernel(op, "dilate_rows")
+                 .define("CELLS", cells)
+                 .define("ROWS", rows)
+                 .groups_per_unit(op.keys.kernel_key_bytes() == 4 && cells <= 12 ? 4 : 2),
+             {output.box.block_counts({cells * group_size - halo, rows, 1}),
+              8 * rows * cells * group_size * std::ssize(moves)},
              input, output, shift_argument(op), static_cast<int>(op.radius[0]), gpu.table(moves),
              static_cast<int>(moves.size()));
 }

@@ -2,7 +2,8 @@
 // reads stays in the cache however the transform turns it.
 //
 // Given: Real, Position (double), TAPS (along an axis: 1, 2 or 4), FLAT (for an input of one
-// slice), Field, FIELD_COMPONENTS, BLOCK_X, BLOCK_Y, BLOCK_Z.
+// slice), Field, FIELD_COMPONENTS, BLOCK_X, BLOCK_Y, BLOCK_Z, WARP_X (a warp's width),
+// STAGED_PITCH and STAGED_CELLS (0, or the room in local memory for all that a block reads).
 
 #define BLOCK_ROWS (BLOCK_Y * BLOCK_Z)
 #define ROWS_AT_ONCE (GROUP_SIZE / BLOCK_X)
@@ -19,6 +20,21 @@ typedef struct {
 typedef struct ALIGNED(16) {
   Position start, span;
 } RowOnAxis;
+
+// The box that a block reads. It starts at the voxel before its first position plus `lead`.
+typedef struct {
+  Position lead[3];
+  int size[3], unused;
+} Reach;
+
+// The positions that count, and whose taps need no border rule.
+typedef struct {
+  Position lowest[3], beyond[3];
+} Interior;
+
+#define lies_along(i, limits, p) (((p)[i] >= (limits).lowest[i]) & ((p)[i] < (limits).beyond[i]))
+#define lies_in(limits, p) \
+  (lies_along(0, limits, p) & lies_along(1, limits, p) & lies_along(2, limits, p))
 
 #define row_times(matrix, row, v)                                    \
   ((matrix)[3 * (row)] * (v)[0] + (matrix)[3 * (row) + 1] * (v)[1] + \
@@ -40,30 +56,16 @@ FUNCTION void position_of(const Positions* all, int x, int y, int z, Position* p
   for (int i = 0; i < 3; ++i) position[i] = row_times(all->to_index, i, moved);
 }
 
-// The voxels that a position reads along one axis, as terms of their offsets, and how far it lies
-// past the one before it.
-typedef struct {
-  Offset offsets[TAPS];
-  Real fraction;
-} Taps;
-
 // One reflection is enough, but on an axis of one or two voxels.
 FUNCTION int mirrored(int index, int extent) {
   return abs(extent - 1 - (int)abs(extent - 1 - (int)abs(index))) * (extent > 1);
 }
 
-// Whatever the position, they lie in the tile, from `start` to `end`.
-FUNCTION Taps taps_at(Position position, int start, int end, int extent, Offset stride) {
-  const Position before = floor(TAPS == 1 ? position + 0.5f : position);
-  Taps taps;
-  taps.fraction = (Real)(position - before);
-  UNROLL
-  for (int i = 0; i < TAPS; ++i) {
-    const int index = TAPS == 4 ? mirrored((int)before + i - 1, extent) : (int)before + i;
-    taps.offsets[i] = (min(max(index, start), end - 1) - start) * stride;
-  }
-  return taps;
-}
+// Whatever the index, this lies in the tile.
+#define tap_on(axis, index)                                                       \
+  (min(max(TAPS == 4 ? mirrored(index, at.extent.axis) : (index), at.start.axis), \
+       at.end.axis - 1) -                                                         \
+   at.start.axis)
 
 // In this form a constant stays as it is.
 FUNCTION Real blend(const Real* values, Real t) {
@@ -82,30 +84,86 @@ FUNCTION Real blend(const Real* values, Real t) {
 #endif
 }
 
-FUNCTION Real value_at(GLOBAL const In* in, Layout at, const Position* position HOOK_PARAMETERS) {
-  const Taps x = taps_at(position[0], at.start.x, at.end.x, at.extent.x, 1);
-  const Taps y = taps_at(position[1], at.start.y, at.end.y, at.extent.y, (Offset)at.row);
-  const Taps z = taps_at(position[2], at.start.z, at.end.z, at.extent.z, (Offset)at.slice);
+// `at` lays out `staged` if there is such a copy, and otherwise `in`.
+FUNCTION Real value_at(GLOBAL const In* in, LOCAL const Real* staged, Layout at,
+                       const Position* position, bool is_interior HOOK_PARAMETERS) {
+  int first[3];
+  Real fraction[3];
+  UNROLL
+  for (int i = 0; i < 3; ++i) {
+    const Position before = floor(TAPS == 1 ? position[i] + 0.5f : position[i]);
+    first[i] = (int)before - (TAPS == 4);
+    fraction[i] = (Real)(position[i] - before);
+  }
+#define term_of(axis, index) (is_interior ? (index) - at.start.axis : tap_on(axis, index))
   Real slices[TAPS];
   UNROLL
   for (int k = 0; k < (FLAT ? 1 : TAPS); ++k) {
     Real rows[TAPS];
     UNROLL
     for (int j = 0; j < TAPS; ++j) {
-      const Offset row = (Offset)at.first + (FLAT ? 0 : z.offsets[k]) + y.offsets[j];
+      const Offset row = (Offset)at.first +
+                         (FLAT ? 0 : term_of(z, first[2] + k) * (Offset)at.slice) +
+                         term_of(y, first[1] + j) * (Offset)at.row;
       Real voxels[TAPS];
       UNROLL
-      for (int i = 0; i < TAPS; ++i) voxels[i] = on_load(in[row + x.offsets[i]]);
-      rows[j] = blend(voxels, x.fraction);
+      for (int i = 0; i < TAPS; ++i) {
+        // A constant step is part of the instruction that loads.
+        const int step = is_interior ? i : 0;
+        const Offset place = row + term_of(x, first[0] + i - step);
+        voxels[i] = STAGED_CELLS ? (staged + place)[step] : (Real)on_load((in + place)[step]);
+      }
+      rows[j] = blend(voxels, fraction[0]);
     }
-    slices[k] = blend(rows, y.fraction);
+    slices[k] = blend(rows, fraction[1]);
   }
-  return FLAT ? slices[0] : blend(slices, z.fraction);
+  return FLAT ? slices[0] : blend(slices, fraction[2]);
 }
 
+#if STAGED_CELLS
+
+// Brings the box into local memory, unless no position in it counts, and gives its layout there.
+FUNCTION Layout stage_reach(LOCAL Real* staged, GLOBAL const In* in, Layout at,
+                            const Positions* all, const Reach* reach, Int3 first HOOK_PARAMETERS) {
+  Position position[3];
+  position_of(all, first.x, first.y, first.z, position);
+  int corner[3];
+  bool counts = true;
+  UNROLL
+  for (int i = 0; i < 3; ++i) {
+    const Position low = position[i] + reach->lead[i];
+    counts &= (low < all->beyond[i]) & (low + reach->size[i] > all->lowest[i]);
+    corner[i] = (int)floor(counts ? low : 0) - (TAPS == 4);
+  }
+  const int plane = STAGED_PITCH * reach->size[1];
+  const int last = reach->size[2] - 1;
+  for (int cell = local_id(); counts && cell < plane; cell += GROUP_SIZE) {
+    const int x = corner[0] + min(cell % STAGED_PITCH, reach->size[0] - 1);
+    const int y = corner[1] + cell / STAGED_PITCH;
+    const Offset column = (Offset)at.first + tap_on(x, x) + tap_on(y, y) * (Offset)at.row;
+    for (int top = 0; top <= last; top += 8) {
+      In values[8];
+      UNROLL
+      for (int i = 0; i < 8; ++i) {
+        values[i] = in[column + tap_on(z, corner[2] + min(top + i, last)) * (Offset)at.slice];
+      }
+      UNROLL
+      for (int i = 0; i < 8; ++i) staged[cell + min(top + i, last) * plane] = on_load(values[i]);
+    }
+  }
+  at.first = 0;
+  at.row = STAGED_PITCH;
+  at.slice = plane;
+  at.start = int3_of(corner[0], corner[1], corner[2]);
+  return at;
+}
+
+#endif
+
 KERNEL void sample(TILES, GLOBAL const Field* field, const Layout field_at, const Positions all,
-                   const Real fill) {
+                   const Interior interior, const Reach reach, const Real fill) {
   SHARED RowOnAxis rows[BLOCK_ROWS][3];
+  SHARED Real staged[at_least(STAGED_CELLS, 1)];
   const Int3 first = block_start(grid, out_at, BLOCK_X, BLOCK_Y, BLOCK_Z);
   for (int row = local_id(); row < BLOCK_ROWS; row += GROUP_SIZE) {
     Position start[3];
@@ -118,30 +176,44 @@ KERNEL void sample(TILES, GLOBAL const Field* field, const Layout field_at, cons
       rows[row][i].span = end[i] - start[i];
     }
   }
+#if STAGED_CELLS
+  const Layout at = stage_reach(staged, in, in_at, &all, &reach, first HOOK_ARGUMENTS);
+#else
+  const Layout at = in_at;
+#endif
   sync_group();
 
-  const int x = first.x + local_id() % BLOCK_X;
-  if (x >= out_at.end.x) return;
+  const int first_row = local_id() / WARP_X % ROWS_AT_ONCE;
+  const int x = first.x + local_id() % WARP_X + local_id() / (WARP_X * ROWS_AT_ONCE) * WARP_X;
+  int y = first.y + first_row % BLOCK_Y;
+  int z = first.z + first_row / BLOCK_Y;
+  if (x >= out_at.end.x || y >= out_at.end.y) return;
   const Position share = (Position)x / out_at.extent.x;
-  for (int row = local_id() / BLOCK_X; row < BLOCK_ROWS; row += ROWS_AT_ONCE) {
-    const int y = first.y + row % BLOCK_Y;
-    const int z = first.z + row / BLOCK_Y;
-    if (y >= out_at.end.y || z >= out_at.end.z) continue;
+  // An item moves along z, or in a block of one slice along y.
+  const int row_count = BLOCK_Z > 1 ? min(out_at.end.z - first.z, BLOCK_Z) * BLOCK_Y
+                                    : min(out_at.end.y - first.y, BLOCK_Y);
+  UNROLL_BY(1)
+  for (int row = first_row; row < row_count; row += ROWS_AT_ONCE) {
     Position displacement[3] = {0, 0, 0};
     UNROLL
     for (int i = 0; i < FIELD_COMPONENTS; ++i) {
       displacement[i] = field[offset_of(field_at, x, y, z) + i * (Offset)field_at.plane];
     }
     Position position[3];
-    bool is_inside = true;
     UNROLL
     for (int i = 0; i < 3; ++i) {
       const RowOnAxis axis = rows[row][i];
       position[i] = axis.start + share * axis.span;
       if (FIELD_COMPONENTS > 0) position[i] += row_times(all.of_displacement, i, displacement);
-      is_inside &= (position[i] >= all.lowest[i]) & (position[i] < all.beyond[i]);
     }
-    const Real value = is_inside ? value_at(in, in_at, position HOOK_ARGUMENTS) : fill;
+    Real value = fill;
+    if (!STAGED_CELLS && lies_in(interior, position)) {
+      value = value_at(in, staged, at, position, true HOOK_ARGUMENTS);
+    } else if (lies_in(all, position)) {
+      value = value_at(in, staged, at, position, STAGED_CELLS > 0 HOOK_ARGUMENTS);
+    }
     out[offset_of(out_at, x, y, z)] = on_store(value, x, y, z, 0);
+    y += BLOCK_Z > 1 ? 0 : ROWS_AT_ONCE;
+    z += BLOCK_Z > 1 ? ROWS_AT_ONCE / BLOCK_Y : 0;
   }
 }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/border.hpp"
-#include "core/types.hpp"
 
 namespace voxlane {
 
@@ -57,38 +56,6 @@ Box Sample::input_box(int input, const Box& output, const Index& extent) const {
     needed.size[axis] = last - first + 1;
   }
   return needed;
-}
-
-void Sample::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
-  const bool is_flat = output.extent[2] == 1;
-  const auto knob = [](const char* name, int64_t usual) {
-    const char* v = std::getenv(name);
-    return v ? std::atol(v) : usual;
-  };
-  const int64_t bx = knob("BX", 16);
-  const int64_t run = knob("RUN", interpolation == Interpolation::cubic ? 2 : 8);
-  const int64_t by = is_flat ? group_size / bx * run : knob("BY", group_size / bx);
-  const Index block{bx, by, group_size * run / bx / by};
-  // Without displacements, any tile stands in.
-  Tile field = inputs.back();
-  field.hook = nullptr;
-  for (int c = 0; c < output.components; ++c) {
-    with_real(exact_real(output.type), [&]<class Real>(Real) {
-      gpu.launch(Kernel("ops/resample/sample.cl", "sample")
-                     .define("Real", pixel_type_of<Real>())
-                     .define("Position", PixelType::float64)
-                     .define("TAPS", 1 << static_cast<int>(interpolation))
-                     .define("FLAT", inputs[0].extent[2] == 1 ? 1 : 0)
-                     .define("Field", field.stored_type)
-                     .define("FIELD_COMPONENTS", inputs.size() > 1 ? field.components : 0)
-                     .define("BLOCK_X", block[0])
-                     .define("BLOCK_Y", block[1])
-                     .define("BLOCK_Z", block[2])
-                     .groups_per_unit(knob("GPU", sizeof(Real) == 4 ? 4 : 2)),
-                 {output.box.block_counts(block), 512 * Box::whole(block).count()},
-                 inputs[0].plane(c), output.plane(c), field, positions, static_cast<Real>(fill));
-    });
-  }
 }
 
 }  // namespace voxlane

@@ -1,6 +1,7 @@
 // A task finds its block's positions, copies the box of the input that they span, and gathers from
 // that copy: it is in the cache, of one type, and has the border in it.
 
+#include <cstring>
 #include <limits>
 
 #include "core/types.hpp"
@@ -49,7 +50,8 @@ HWY_INLINE Vector blend(Tag d, const std::array<Vector, Taps>& values, Vector t)
   }
 }
 
-/// `places` has the fractions along x, y and z, and the offsets of the first taps, or -1.
+/// `places` has the fractions along x, y and z, and the offsets of the first taps, or -1. A voxel's
+/// taps along x are copied at once, which is quicker than a gather for each.
 template <int Taps, class Real>
 HWY_NOINLINE void gather_row(const StagedBlock<Real>& staged, const Rows<Real>& places, Real fill,
                              Real* row) {
@@ -57,25 +59,35 @@ HWY_NOINLINE void gather_row(const StagedBlock<Real>& staged, const Rows<Real>& 
   using Vectors = std::array<hn::Vec<decltype(d)>, Taps>;
   const Index strides = staged.strides();
   const bool is_flat = staged.box().size[2] == 1;
+  const int depth = is_flat ? 1 : Taps;
+  std::array<std::int32_t, block_width> offsets;
+  for (int64_t x = 0; x < block_width; ++x)
+    offsets[x] = std::max(static_cast<int>(places[3][x]), 0);
+  alignas(64) std::array<std::array<Real, Taps * block_width>, std::size_t{Taps} * Taps> runs;
+  for (int i = 0; i < depth * Taps; ++i) {
+    const Real* source = staged.data() + i % Taps * strides[1] + i / Taps * strides[2];
+    HWY_UNROLL(8)
+    for (int64_t x = 0; x < block_width; ++x) {
+      std::memcpy(&runs[i][Taps * x], source + offsets[x], Taps * sizeof(Real));
+    }
+  }
   for (int64_t x = 0; x < block_width; x += lanes_of(d)) {
-    const auto offset = hn::Load(d, &places[3][x]);
-    const auto first = hn::ConvertTo(hn::RebindToSigned<decltype(d)>(), hn::ZeroIfNegative(offset));
-    const auto slice_at = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
+    Vectors slices;
+    for (int k = 0; k < depth; ++k) {
       Vectors rows;
       for (int j = 0; j < Taps; ++j) {
-        Vectors voxels;
-        for (int i = 0; i < Taps; ++i) {
-          voxels[i] =
-              hn::GatherIndex(d, staged.data() + i + j * strides[1] + k * strides[2], first);
-        }
-        rows[j] = blend<Taps>(d, voxels, hn::Load(d, &places[0][x]));
+        const Real* run = &runs[k * Taps + j][Taps * x];
+        Vectors taps;
+        if constexpr (Taps == 1) taps[0] = hn::Load(d, run);
+        if constexpr (Taps == 2) hn::LoadInterleaved2(d, run, taps[0], taps[1]);
+        if constexpr (Taps == 4) hn::LoadInterleaved4(d, run, taps[0], taps[1], taps[2], taps[3]);
+        rows[j] = blend<Taps>(d, taps, hn::Load(d, &places[0][x]));
       }
-      return blend<Taps>(d, rows, hn::Load(d, &places[1][x]));
-    };
-    Vectors slices;
-    for (int k = 0; k < (is_flat ? 1 : Taps); ++k) slices[k] = slice_at(k);
+      slices[k] = blend<Taps>(d, rows, hn::Load(d, &places[1][x]));
+    }
     const auto value = is_flat ? slices[0] : blend<Taps>(d, slices, hn::Load(d, &places[2][x]));
-    hn::Store(hn::IfThenElse(hn::Lt(offset, hn::Zero(d)), hn::Set(d, fill), value), d, row + x);
+    const auto is_outside = hn::Lt(hn::Load(d, &places[3][x]), hn::Zero(d));
+    hn::Store(hn::IfThenElse(is_outside, hn::Set(d, fill), value), d, row + x);
   }
 }
 
@@ -177,14 +189,16 @@ class BlockSampler {
     return reach;
   }
 
-  /// What gather_row takes, for a row.
-  void find_places(const Index& first, const Box& reach, Rows<double>& places) {
+  /// What gather_row takes, for a row. Gives whether any position counts.
+  bool find_places(const Index& first, const Box& reach, Rows<double>& places) {
     const auto rounding = hn::Set(wide, op_.interpolation == Interpolation::nearest ? 0.5 : 0);
     const int64_t more = op_.interpolation == Interpolation::cubic ? 1 : 0;
     const Index strides{1, reach.size[0], reach.size[2] == 1 ? 0 : reach.size[0] * reach.size[1]};
     int64_t corner = 0;
     for (int i = 0; i < 3; ++i) corner += (reach.start[i] + more) * strides[i];
+    bool any_counts = false;
     for_each_position(first, [&](int64_t x, const auto& position, auto counts) HWY_ATTR {
+      any_counts |= !hn::AllFalse(wide, counts);
       auto offset = hn::Set(wide, static_cast<double>(-corner));
       for (int i = 0; i < 3; ++i) {
         const auto before = hn::Floor(hn::Add(position[i], rounding));
@@ -193,6 +207,7 @@ class BlockSampler {
       }
       hn::Store(hn::IfThenElse(counts, offset, hn::Set(wide, -1)), wide, &places[3][x]);
     });
+    return any_counts;
   }
 
   template <class Real>
@@ -203,13 +218,14 @@ class BlockSampler {
     Rows<double> exact;
     Rows<Real> places;
     alignas(64) std::array<Real, block_width> row;
-    row.fill(fill);
     for (int c = 0; c < output_.components; ++c) {
       const Tile plane = output_.plane(c);
       staged.load(inputs_[0].plane(c), op_.border(), pixel_type_of<Real>());
       for_each_row(block_, [&](const Index& first) HWY_ATTR {
-        if (reach.count() > 0) {
-          find_places(first, reach, exact);
+        prefetch_row(plane, {first[0], first[1] + 2, first[2]}, block_.size[0]);
+        if (reach.count() == 0 || !find_places(first, reach, exact)) {
+          row.fill(fill);
+        } else {
           convert_values(&exact, PixelType::float64, &places, pixel_type_of<Real>(),
                          4 * block_width);
           gathers.at(static_cast<int>(op_.interpolation))(staged, places, fill, row.data());
@@ -243,7 +259,7 @@ HWY_EXPORT(sample_block);
 
 void Sample::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
   cpu.for_each_block(
-      output.box, {row_padding, output.extent[2] > 1 ? 32 : 256, 16},
+      output.box, {row_padding, output.extent[2] > 1 ? 32 : 256, 32},
       [&](const Box& block) { HWY_DYNAMIC_DISPATCH(sample_block)(*this, inputs, output, block); });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/cpu/rows.hpp"
+#include "ops/staged_block.hpp"
 
 namespace voxlane {
 
@@ -18,6 +18,7 @@ class Sequences {
   void load(const Tile& tile, Real* rows, int64_t halo = 0) const {
     if (axis_ != 0) {
       return for_each_cell(halo, [&](int64_t cell, int64_t position) {
+        prefetch_row(tile, voxel_at(0, position + rows_ahead), lines_);
         load_row(tile, Border::nearest, voxel_at(0, position), lines_, rows + cell);
       });
     }
@@ -31,6 +32,7 @@ class Sequences {
   void store(const Real* rows, const Tile& tile) const {
     if (axis_ != 0) {
       return for_each_cell(0, [&](int64_t cell, int64_t position) {
+        prefetch_row(tile, voxel_at(0, position + rows_ahead), lines_);
         store_row(rows + cell, lines_, tile, voxel_at(0, position));
       });
     }

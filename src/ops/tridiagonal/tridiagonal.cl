@@ -188,12 +188,15 @@ KERNEL void tridiagonal(TILES, SIDE_INPUT(lower), SIDE_INPUT(middle), SIDE_INPUT
   for (int i = CHUNK - 2; i > 0; --i)
     x[i] = fma(rows[i].u, x[i + 1], fma(rows[i].l, x[0], rows[i].d));
 
-  if (AXIS == 0) {
-    UNROLL
-    for (int i = 0; i < CHUNK; ++i) chunk_slot(i) = x[i];
-    sync_group();
-  }
+#if AXIS == 0
   UNROLL
+  for (int i = 0; i < CHUNK; ++i) chunk_slot(i) = x[i];
+  sync_group();
+  // Unrolled whole, this would keep the loads' places in registers.
+  UNROLL_BY(4)
+#else
+  UNROLL
+#endif
   for (int i = 0; i < CHUNK; ++i) {
     if (line_of(i) > lines.last_line || position_of(i) >= length) continue;
     const Int3 voxel = voxel_of(lines, line_of(i), position_of(i));
