@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,9 +32,9 @@ class Row:
 
 
 def median_ms(call: Callable[[], object]) -> float:
-    """Of 25 runs, or of as many as start within three seconds."""
+    """Of 25 runs, or of as many as start within a second."""
     times: list[float] = []
-    while len(times) < 25 and sum(times) < 3:
+    while len(times) < 25 and sum(times) < 1:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -63,7 +64,7 @@ def time_peer(peer: Peer, recipe: Recipe, inputs: list[Array]) -> tuple[float, A
     seconds = time.perf_counter() - start
     result = peer.download(first)
     # Nothing is compiled on the CPU, so a long first run is as good as a warm one.
-    if seconds > 3 and not peer.on_gpu:
+    if seconds > 1 and not peer.on_gpu:
         return 1e3 * seconds, result
     return median_ms(lambda: (recipe.call(peer.module, *images), peer.finish())), result
 
@@ -77,12 +78,18 @@ def time_from_the_host(
 
 
 def disagreement(result: Array, expected: Array, tolerance: float, outliers: float) -> str | None:
-    gaps = np.abs(np.subtract(result.ravel(), expected, dtype=np.float32))
-    gaps /= np.ptp(expected)
-    share = 1 - np.count_nonzero(gaps <= tolerance) / gaps.size
-    if share <= outliers:
+    span = np.ptp(expected)
+
+    def compare(part: Array, expected_part: Array) -> tuple[int, float]:
+        gaps = np.abs(np.subtract(part, expected_part, dtype=np.float32)) / span
+        return gaps.size - int(np.count_nonzero(gaps <= tolerance)), gaps.max(initial=0)
+
+    parts = (np.array_split(values.ravel(), 256) for values in (result, expected))
+    with ThreadPoolExecutor() as pool:
+        counts, largest = zip(*pool.map(compare, *parts), strict=True)
+    if (share := sum(counts) / expected.size) <= outliers:
         return None
-    return f"differs in {share:.2g} of the voxels, by up to {gaps.max():.2g} of the range"
+    return f"differs in {share:.2g} of the voxels, by up to {np.max(largest):.2g} of the range"
 
 
 def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Peer]) -> Row:

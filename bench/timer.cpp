@@ -29,7 +29,8 @@ namespace {
 constexpr std::size_t first_input = 4;
 constexpr std::size_t words_per_input = 5;
 
-vx::Image read_raw(const std::vector<std::string>& words, std::size_t first) {
+vx::Image read_raw(const std::vector<std::string>& words, std::size_t first,
+                   const vx::Context& context) {
   const std::string& path = words.at(first);
   const std::string& type_name = words.at(first + 1);
   vx::Geometry geometry;
@@ -37,24 +38,16 @@ vx::Image read_raw(const std::vector<std::string>& words, std::size_t first) {
   // The step text knows the types' names.
   const vx::PixelType type =
       vx::parse_steps({"cast", "type=" + type_name})(vx::Image(std::vector<float>(1), {})).type();
-  const auto bytes =
-      std::make_shared<std::vector<char>>(geometry.voxel_count() * vx::size_of(type));
-  if (!std::ifstream(path, std::ios::binary).read(bytes->data(), std::ssize(*bytes))) {
+  const std::int64_t bytes = geometry.voxel_count() * vx::size_of(type);
+  const std::shared_ptr<void> memory = context.allocate_pinned(bytes);
+  if (!std::ifstream(path, std::ios::binary).read(static_cast<char*>(memory.get()), bytes)) {
     throw vx::Error("cannot read " + path);
   }
-  return {std::shared_ptr<const void>(bytes, bytes->data()), type, geometry};
+  return {memory, type, geometry};
 }
 
 std::span<std::byte> bytes_at(const std::shared_ptr<void>& memory, const vx::Image& image) {
   return {static_cast<std::byte*>(memory.get()), static_cast<std::size_t>(image.byte_count())};
-}
-
-void write_raw(const vx::Image& image, const std::string& path, const vx::Context& context) {
-  std::vector<char> bytes(image.byte_count());
-  image.copy_to(std::as_writable_bytes(std::span(bytes)), context);
-  if (!std::ofstream(path, std::ios::binary).write(bytes.data(), std::ssize(bytes))) {
-    throw vx::Error("cannot write " + path);
-  }
 }
 
 /// Host memory that holds the image's voxels.
@@ -67,11 +60,19 @@ std::shared_ptr<void> on_host(const vx::Image& image, bool pinned, const vx::Con
   return memory;
 }
 
+void write_raw(const vx::Image& image, const std::string& path, const vx::Context& context) {
+  const std::shared_ptr<void> memory = on_host(image, true, context);
+  if (!std::ofstream(path, std::ios::binary)
+           .write(static_cast<char*>(memory.get()), image.byte_count())) {
+    throw vx::Error("cannot write " + path);
+  }
+}
+
 vx::Pipeline pipeline_for(const std::vector<std::string>& words, const vx::Context& context) {
   std::map<std::string, vx::Image> named;
   for (std::size_t i = first_input + words_per_input; i < words.size(); i += words_per_input) {
     named.emplace(std::filesystem::path(words[i]).filename(),
-                  vx::crop(read_raw(words, i), {}).evaluate(context));
+                  vx::crop(read_raw(words, i, context), {}).evaluate(context));
   }
   if (words.at(1) != "measure") {
     return vx::parse_steps(vx::split_steps(words[1]),
@@ -90,7 +91,7 @@ void time_steps(const std::vector<std::string>& words) {
   const vx::Context context({.device = words.at(0)});
   const vx::Pipeline pipeline = pipeline_for(words, context);
   // Runs alternate between copies, so that none finds its input in the cache.
-  const vx::Image source = read_raw(words, first_input);
+  const vx::Image source = read_raw(words, first_input, context);
   const bool on_device = words.at(2) == "device";
   const bool pinned = words.at(2) == "pinned";
   const auto copy = [&] {

@@ -91,7 +91,6 @@ void Sample::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) con
                             .define("BLOCK_Y", group.block[1])
                             .define("BLOCK_Z", group.block[2])
                             .define("WARP_X", group.reach ? staged_warp_x : 16)
-
                             .define("STAGED_PITCH", staged_pitch)
                             .define("STAGED_CELLS", group.reach ? cells : 0)
                             .groups_per_unit(groups_per_unit);
