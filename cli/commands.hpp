@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ struct RunArguments {
 };
 
 struct MeasureArguments : RunArguments {
-  std::string intensity;
+  std::optional<std::string> intensity;
 };
 
 struct InfoArguments {

@@ -102,8 +102,9 @@ int main(int argc, char** argv) {
       ->required();
   add_steps(*command, measure_arguments.steps);
   command
-      ->add_option("--intensity", measure_arguments.intensity,
-                   "An image on the labels' grid, for their min, max, mean and std")
+      ->add_option_function<std::string>(
+          "--intensity", [&](const std::string& path) { measure_arguments.intensity = path; },
+          "An image on the labels' grid, for their min, max, mean and std")
       ->type_name("FILE");
   add_job_options(*command, job);
   command->footer(

@@ -14,8 +14,8 @@ namespace {
 std::string csv_of(const std::vector<LabelMeasures>& labels, const Geometry& grid,
                    bool with_intensity) {
   std::string text = fmt::format(
-      "label,voxels,{},centroid_l,centroid_p,centroid_s,start_x,start_y,start_z,size_x,size_y,size_"
-      "z{}\n",
+      "label,voxels,{},centroid_l,centroid_p,centroid_s,"
+      "start_x,start_y,start_z,size_x,size_y,size_z{}\n",
       grid.dimension() == 3 ? "volume_mm3" : "area_mm2", with_intensity ? ",min,max,mean,std" : "");
   const auto add = std::back_inserter(text);
   for (const LabelMeasures& each : labels) {
@@ -46,7 +46,7 @@ void measure(const MeasureArguments& arguments, const JobOptions& options) {
   if (!is_printed) check_can_write(arguments.output);
   const Image labels = pipeline(load(arguments.input, options));
   std::optional<Image> intensity;
-  if (!arguments.intensity.empty()) intensity = load(arguments.intensity, options);
+  if (arguments.intensity) intensity = load(*arguments.intensity, options);
   const std::string text = csv_of(measure_labels(labels, intensity, job.context()),
                                   labels.geometry(), intensity.has_value());
   is_printed ? fmt::print("{}", text) : write_text(arguments.output, text);

@@ -62,7 +62,7 @@ WORKLOADS = [
     ),
     Workload(
         "hysteresis",
-        "hysteresis lower=0.51 upper=0.52",
+        "hysteresis weak=0.51 strong=0.52",
         {
             # Its levels are not inclusive.
             "cucim": Recipe(

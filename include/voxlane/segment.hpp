@@ -60,14 +60,14 @@ struct FillHolesOptions {
 /// Fills the background that does not reach the image's border.
 VOXLANE_API Image fill_holes(const Image& image, const FillHolesOptions& options = {});
 
-/// Both bounds must be given.
+/// Both levels must be given.
 struct HysteresisOptions {
-  std::optional<double> lower{};
-  std::optional<double> upper{};
+  std::optional<double> weak{};
+  std::optional<double> strong{};
   Connectivity connectivity = Connectivity::face;
 };
 
-/// A uint8 mask of the objects at or above `lower` that somewhere reach `upper`.
+/// A uint8 mask of the objects at or above `weak` that somewhere reach `strong`.
 VOXLANE_API Image hysteresis(const Image& image, const HysteresisOptions& options);
 
 /// At least one seed or point, and one bound, must be given.

@@ -63,6 +63,15 @@ TEST(StepText, GetsASecondImageFromTheLoader) {
               ElementsAre(2, -2));
 }
 
+TEST(StepText, LetsAnyOperationFollowAnyOther) {
+  const std::vector<OperationInfo> all = operations();
+  for (const OperationInfo& first : all) {
+    for (const OperationInfo& second : all) {
+      EXPECT_NO_THROW(parse_steps({first.name, second.name})) << first.name << ' ' << second.name;
+    }
+  }
+}
+
 TEST(OperationTable, ShowsDefaultsThatParse) {
   ASSERT_GT(operations().size(), 20U);
   for (const OperationInfo& operation : operations()) {

@@ -142,6 +142,12 @@ void add_implicit_line(const Volume& u, const Volume& g, Index voxel, int axis, 
   }
 }
 
+double diffusivity_at(double squared_slope, const std::string& kind) {
+  if (kind == "weickert") return -std::expm1(-3.315 / std::pow(squared_slope, 4));
+  if (kind == "rational") return 1 / (1 + squared_slope);
+  return kind == "exponential" ? std::exp(-squared_slope) : 1;
+}
+
 /// Without a `contrast`, the default.
 Case implicit_case(const std::string& name, const Volume& input, const std::string& kind,
                    double time_step, std::optional<double> contrast = {}) {
@@ -151,9 +157,7 @@ Case implicit_case(const std::string& name, const Volume& input, const std::stri
         contrast ? *contrast * *contrast : mean_value(squared_slopes(u));
     for (int iteration = 0; iteration < 2; ++iteration) {
       const Volume g = squared_slopes(u).map(float64, [&](double squares) {
-        const double s2 = squares / squared_contrast;
-        if (kind == "weickert") return -std::expm1(-3.315 / std::pow(s2, 4));
-        return kind == "rational" ? 1 / (1 + s2) : kind == "exponential" ? std::exp(-s2) : 1;
+        return diffusivity_at(squares / squared_contrast, kind);
       });
       Volume sum{u.geometry};
       u.each([&](const Index& voxel, int) {

@@ -14,7 +14,7 @@ namespace {
 using testing::HasSubstr;
 using enum PixelType;
 
-Point moved(const Geometry& grid, const Index& by) {
+Point origin_at(const Geometry& grid, const Index& by) {
   Point point = grid.origin;
   for (int i = 0; i < 9; ++i) {
     point[i / 3] += grid.direction[i] * grid.spacing[i % 3] * static_cast<double>(by[i % 3]);
@@ -26,7 +26,7 @@ Volume box_of(const Volume& volume, const Index& start, const Index& size,
               std::string_view border = "nearest", double fill = 0) {
   const Geometry& grid = volume.geometry;
   Volume box{
-      {size, grid.spacing, moved(grid, start), grid.direction}, volume.type, volume.components};
+      {size, grid.spacing, origin_at(grid, start), grid.direction}, volume.type, volume.components};
   box.each([&](const Index& v, int c) {
     box.at(v, c) =
         sample(volume, {v[0] + start[0], v[1] + start[1], v[2] + start[2]}, c, border, fill);
@@ -42,7 +42,7 @@ Volume across(const Volume& volume, int axis, std::int64_t first, std::int64_t l
   Index from{};
   from[axis] = first;
   Geometry plane{.size = {grid.size[order[0]], grid.size[order[1]], 1},
-                 .origin = moved(grid, from)};
+                 .origin = origin_at(grid, from)};
   for (int i = 0; i < 3; ++i) plane.spacing[i] = grid.spacing[order[i]];
   for (int i = 0; i < 9; ++i) plane.direction[i] = grid.direction[i / 3 * 3 + order[i % 3]];
 

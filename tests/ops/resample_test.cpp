@@ -84,8 +84,8 @@ Mapping turn_about_the_middle(const Geometry& grid, double degrees, int axis) {
   const Point centre = grid.point_at({grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2});
   const Point shift{0.31, -0.17, axis == 2 ? 0 : 0.23};
   const double angle = degrees * std::numbers::pi / 180;
-  const int a = (axis + 1) % 3;
-  const int b = (axis + 2) % 3;
+  const std::size_t a = (axis + 1) % 3;
+  const std::size_t b = (axis + 2) % 3;
   std::array<double, 9> matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
   matrix[4 * a] = matrix[4 * b] = std::cos(angle);
   matrix[3 * b + a] = std::sin(angle);
@@ -257,6 +257,11 @@ TEST(Resample, RefusesWhatItCannotMean) {
   EXPECT_THAT(error_from(scan, "resample matrix=nan,0,0,0,1,0"), HasSubstr("finite"));
   EXPECT_THAT(error_from(scan, "resample interpolation=nearest value=-1"),
               HasSubstr("cannot hold"));
+  const Image slice = noise({{9, 7, 1}}).image();
+  EXPECT_THAT(
+      error_from([&] { resample(slice, {.like = Geometry{{9, 7, 1}, {1, 1, 1}, {0, 0, 4}}}); }),
+      HasSubstr("plane"));
+  EXPECT_THAT(error_from(scan, "slice axis=y resample matrix=0,-1,0,1,0,0"), HasSubstr("plane"));
   EXPECT_THAT(error_from(scan, "reorient to=LLS"), HasSubstr("three letters"));
   EXPECT_THAT(error_from([&] { Transform::displacement(scan.image()); }),
               HasSubstr("3 components"));

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "support/on_every_device.hpp"
 #include "support/reference.hpp"
@@ -160,7 +161,7 @@ void add_selections(CaseList& list) {
         painted({scan.geometry, uint8}, bright, false, 1,
                 [&](const auto& voxels, int) { return std::ranges::any_of(voxels, is_seed); })));
   };
-  choosing("hysteresis", "hysteresis lower=45 upper=99",
+  choosing("hysteresis", "hysteresis weak=45 strong=99",
            [&](const Index& voxel) { return scan.at(voxel) >= 99; });
   const auto objects = largest_first(flooded(bright));
   const Index seed = objects[0].back();
@@ -290,10 +291,12 @@ TEST(Segmentation, RefusesWhatItCannotMean) {
   const Volume scan = noise({{9, 7, 5}});
   EXPECT_THAT(error_from(noise({{9, 7, 5}}, uint8, 3), "components"), HasSubstr("3 components"));
   EXPECT_THAT(error_from(scan, "remove_small"), HasSubstr("give min_size"));
-  EXPECT_THAT(error_from(scan, "hysteresis lower=2 upper=1"), HasSubstr("not at or below"));
+  EXPECT_THAT(error_from(scan, "hysteresis weak=2 strong=1"), HasSubstr("not at or below strong"));
   EXPECT_THAT(error_from(scan, "region_grow lower=1"), HasSubstr("give seeds"));
   EXPECT_THAT(error_from(scan, "region_grow lower=1 seeds=1,2"), HasSubstr("3 numbers"));
   EXPECT_THAT(error_from(scan, "region_grow lower=1 seeds=1,2,5"), HasSubstr("which is 9x7x5"));
+  EXPECT_THAT(error_from(noise({{9, 7, 1}}), "region_grow lower=1 seeds=3,2,0,5,6,0"),
+              HasSubstr("x,y"));
   EXPECT_THAT(error_from(scan, "region_grow lower=1 points=-1,2,3"), HasSubstr("not in the image"));
   EXPECT_THAT(error_from([&] { mask(scan.image(), {noise({{9, 7, 4}}).image()}); }),
               testing::AllOf(HasSubstr("size 9x7x5"), HasSubstr("size 9x7x4")));

@@ -95,7 +95,7 @@ def test_fill_holes_of_one_label_among_several(run):
 def test_hysteresis(run, size, connectivity):
     image = noise(size, "int16")
     expected = sitk.DoubleThreshold(image, 45, 95, 32767, 32767, 1, 0, connectivity == "full")
-    assert_equal(run(image, f"hysteresis lower=45 upper=95 connectivity={connectivity}"), expected)
+    assert_equal(run(image, f"hysteresis weak=45 strong=95 connectivity={connectivity}"), expected)
 
 
 @pytest.mark.parametrize(("size", "connectivity"), [(VOLUME, "face"), (SLICE, "full")])
@@ -164,3 +164,8 @@ def test_measure(run, size, extent):
             expected[f"size_{'xyz'[axis]}"] = [*box, 1][axis]
         # ITK's sum of squares cancels, and keeps about nine digits of the deviation.
         assert row == pytest.approx(expected, rel=1e-9, abs=1e-8)
+
+
+def test_measure_refuses_an_intensity_without_a_name(run):
+    result = run.command("measure", speckles(VOLUME, 0.25), "-", "--intensity", "", check=False)
+    assert (result.returncode, result.stdout) == (1, "")

@@ -103,7 +103,8 @@ const TableEntry convolve_entry{
      "on pairs of blocks, which are at most 256 voxels or six kernels long. Its error is within "
      "about 1e-6 (2e-15 in float64) of a pair's largest magnitude times the sum of the weights' "
      "magnitudes, so a zero does not stay exactly 0. A NaN or an infinity spoils its whole pair "
-     "of blocks; with `direct` it reaches only as far as the kernel."},
+     "of blocks; with `direct` it reaches only as far as the kernel. On a GPU the FFT needs "
+     "cuFFT or VkFFT; without, the error asks for method=direct."},
     convolve_step,
     {{"kernel", &ConvolveStep::kernel, "", "a scalar image of the weights"},
      {"normalize", &ConvolveStep::normalize, "", "divide the kernel by its sum, which cannot be 0"},

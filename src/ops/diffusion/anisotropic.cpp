@@ -92,8 +92,7 @@ const TableEntry gradient_diffusion_entry{
     {"gradient_anisotropic_diffusion", "Perona and Malik's edge-keeping diffusion, as ITK has it",
      "As ITK's GradientAnisotropicDiffusionImageFilter. A time step that can blow up, over "
      "0.5 / (1/hx + 1/hy + 1/hz), is refused, where ITK warns. NaN spreads a voxel a step, and not "
-     "to "
-     "the whole image."},
+     "to the whole image."},
     gradient_anisotropic_diffusion,
     anisotropic_keys};
 

@@ -90,12 +90,11 @@ const TableEntry diffuse_entry{
      "Weickert's additive operator splitting, with no flow through the border. It keeps the mean, "
      "and stays within the image's range. Where nothing stops it, a total time of t smooths as a "
      "Gaussian of sigma √(2t); long steps get there sooner, and less evenly. NaN spreads along "
-     "whole "
-     "lines."},
+     "whole lines."},
     diffuse,
     {{"iterations", &DiffuseOptions::iterations, "", "steps"},
      {"time_step", &DiffuseOptions::time_step, "mm²", "of each"},
-     {"contrast", &DiffuseOptions::contrast, "1/mm",
+     {"contrast", &DiffuseOptions::contrast, "value/mm",
       "the slope from which edges are kept; by default the root mean square slope at the start"},
      {"sigma", &DiffuseOptions::sigma, "mm", "smooths the image whose slope is taken"},
      {"diffusivity", &DiffuseOptions::diffusivity, "",

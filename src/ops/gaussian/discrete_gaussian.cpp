@@ -84,8 +84,9 @@ const TableEntry discrete_gaussian_entry{
      "of 12 voxels on; `gaussian` has no such limit. Integers are not truncated after each axis. "
      "From 26.6 voxels on, where ITK gives NaN, the taps are the exact ones."},
     discrete_gaussian,
-    {{"sigma", &DiscreteGaussianOptions::sigma, "mm", "by default 1"},
-     {"variance", &DiscreteGaussianOptions::variance, "mm²", "or its square, as ITK takes it"},
+    {{"sigma", &DiscreteGaussianOptions::sigma, "mm", "standard deviation; by default 1"},
+     {"variance", &DiscreteGaussianOptions::variance, "mm²",
+      "in place of sigma, its square, as ITK takes it"},
      {"maximum_error", &DiscreteGaussianOptions::maximum_error, "",
       "the share of the kernel that may be cut off"},
      {"maximum_kernel_width", &DiscreteGaussianOptions::maximum_kernel_width, "voxels",

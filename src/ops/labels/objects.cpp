@@ -191,11 +191,13 @@ Image fill_holes(const Image& image, const FillHolesOptions& options) {
 
 Image hysteresis(const Image& image, const HysteresisOptions& options) {
   constexpr std::string_view name = "hysteresis";
-  if (!options.lower || !options.upper) fail("{}: give lower and upper", name);
-  check_bounds(name, options.lower, options.upper);
-  const Image weak = objects_of(name, threshold(image, {options.lower}), options.connectivity);
+  if (!options.weak || !options.strong) fail("{}: give weak and strong", name);
+  if (!(*options.weak <= *options.strong)) {
+    fail("{}: weak ({}) is not at or below strong ({})", name, *options.weak, *options.strong);
+  }
+  const Image weak = objects_of(name, threshold(image, {options.weak}), options.connectivity);
   // The tally has only the labels with a strong voxel.
-  const Image strong = mask(weak, {threshold(image, {options.upper})});
+  const Image strong = mask(weak, {threshold(image, {options.strong})});
   const Image tally = NotingOp::apply(
       "tally labels", std::make_unique<TallyLabels>(name, TallyLabels::Kind::sizes), {strong});
   return look_up(name, {weak, tally}, PixelType::uint8, [](const std::any& notes) {

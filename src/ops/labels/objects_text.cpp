@@ -34,10 +34,23 @@ std::vector<std::array<T, 3>> places_in(std::string_view key, const std::vector<
   return places;
 }
 
+/// Two seeds of a 2D image, written as x,y,0, would pass for three others.
+void check_not_triples(const std::vector<std::int64_t>& seeds) {
+  if (seeds.empty() || seeds.size() % 3 != 0) return;
+  for (std::size_t z = 2; z < seeds.size(); z += 3) {
+    if (seeds[z] != 0) return;
+  }
+  fail(
+      "region_grow: a 2D image takes seeds as x,y, and these read as x,y,0 too; if they are "
+      "pairs, name one twice");
+}
+
 Image region_grow_step(const Image& image, const RegionGrowStep& step) {
+  const int dimension = image.geometry().dimension();
+  if (dimension == 2) check_not_triples(step.seeds);
   return region_grow(
-      image, {places_in("seeds", step.seeds, image.geometry().dimension()),
-              places_in("points", step.points, 3), step.lower, step.upper, step.connectivity});
+      image, {places_in("seeds", step.seeds, dimension), places_in("points", step.points, 3),
+              step.lower, step.upper, step.connectivity});
 }
 
 const std::array object_entries{
@@ -73,8 +86,8 @@ const std::array object_entries{
                 "As ITK's DoubleThresholdImageFilter with no upper limits. Both levels are "
                 "inclusive."},
                hysteresis,
-               {{"lower", &HysteresisOptions::lower, "", "the lowest value inside"},
-                {"upper", &HysteresisOptions::upper, "", "what an object must reach somewhere"},
+               {{"weak", &HysteresisOptions::weak, "", "the lowest value inside"},
+                {"strong", &HysteresisOptions::strong, "", "what an object must reach somewhere"},
                 connectivity_key<HysteresisOptions>()}},
     TableEntry{{"region_grow", "A mask of the voxels within bounds that connect to a seed",
                 "As ITK's ConnectedThresholdImageFilter. A seed whose value is out of bounds grows "

@@ -128,11 +128,12 @@ namespace {
 
 template <class Options>
 std::vector<Key<Options>> morphology_keys(std::vector<Key<Options>> more = {}) {
-  more.insert(more.begin(),
-              {{"radius", &Options::radius, "voxels", "for a ball, at most 1024"},
-               {"shape", &Options::shape, "", "ITK's ball, or a box that is 2 radius + 1 wide"},
-               {"foreground", &Options::foreground, "",
-                "only this value grows or shrinks, as in ITK's binary filters"}});
+  more.insert(
+      more.begin(),
+      {{"radius", &Options::radius, "voxels", "for a ball at most 1024, and slow beyond 12"},
+       {"shape", &Options::shape, "", "ITK's ball, or a box that is 2 radius + 1 wide"},
+       {"foreground", &Options::foreground, "",
+        "only this value grows or shrinks, as in ITK's binary filters"}});
   return more;
 }
 

@@ -68,6 +68,16 @@ Sample sample_op(const Geometry& from, const Geometry& to, const Affine& transfo
   return op;
 }
 
+/// What leaves a 2D image's plane would quietly find nothing there.
+void check_in_plane(const Sample& op, std::string_view what, const Geometry& plane,
+                    const Geometry& grid) {
+  if (const auto [low, high] = op.spans_of(Box::whole(grid.size), {})[2];
+      low < -0.5 || high > 0.5) {
+    fail("resample: the {} is 2D, and the result does not lie in its plane: {}; and {}", what,
+         describe(plane), describe(grid));
+  }
+}
+
 Image sampled(const Sample& op, const std::vector<Image>& inputs, const Geometry& grid,
               PixelType type) {
   return Node::computing(resample_name, {grid, type, inputs[0].components()},
@@ -94,12 +104,7 @@ Image displacements_on(const Geometry& grid, const Image& field, const Transform
   if (!parts.is_bspline && parts.before == Affine{} && own == grid) return field;
   Sample op = sample_op(own, grid, parts.before,
                         parts.is_bspline ? Interpolation::cubic : Interpolation::linear);
-  // Beyond its plane, a 2D field would quietly move nothing.
-  if (const auto [low, high] = op.spans_of(Box::whole(grid.size), {})[2];
-      field.components() == 2 && (low < -0.5 || high > 0.5)) {
-    fail("resample: the transform is 2D, and the result does not lie in its plane: {}; and {}",
-         describe(own), describe(grid));
-  }
+  if (field.components() == 2) check_in_plane(op, "transform", own, grid);
   for (int axis = 0; axis < own.dimension() && parts.is_bspline; ++axis) {
     // Both faces of the domain count. ITK loses the near one to rounding.
     op.positions.lowest[axis] = 1 - 1e-9;
@@ -137,6 +142,9 @@ Image resample(const Image& image, const ResampleOptions& options) {
   check_holds(resample_name, "value", options.value, type);
   const Image source = interpolation == Interpolation::cubic ? spline_coefficients(image) : image;
   Sample op = sample_op(image.geometry(), grid, parts.before.then(parts.after), interpolation);
+  if (image.geometry().dimension() == 2 && grid.dimension() == 2) {
+    check_in_plane(op, "image", image.geometry(), grid);
+  }
   op.fill = options.value;
   if (!parts.field) return sampled(op, {source}, grid, type);
 
@@ -197,7 +205,8 @@ const TableEntry resample_entry{
      "As ITK's ResampleImageFilter. The grid is that of `like`, or else the image's own; `spacing` "
      "and `size` change it about its centre, and one alone keeps the field of view. A transform "
      "takes points of the result to points of the image. `nearest` keeps the type; the others give "
-     "float32, where ITK truncates to the input's type. It does not smooth: `shrink` does. "
+     "a real one, where ITK truncates to the input's. It does not smooth: `shrink` does. A 2D "
+     "result of a 2D image must lie in its plane. "
      "Three results that ITK leaves to chance differ. Halfway between two voxels of an oblique or "
      "transposed grid, rounding decides which is `nearest`, and may decide otherwise than there. "
      "A B-spline transform always moves the voxels on its domain's faces. `cubic` mirrors an axis "
@@ -211,7 +220,7 @@ const TableEntry resample_entry{
       "ITK's .tfm, .txt or .mat (linear, B-spline, field or a chain), or an image of LPS "
       "displacements"},
      {"matrix", &ResampleStep::matrix, "LPS mm",
-      "or an affine transform, row by row with the translation last: 12 numbers, or 6 in 2D"},
+      "or an affine transform, row by row with the translation last: 12 numbers, or 6 for L and P"},
      {"interpolation", &ResampleStep::interpolation, "", "cubic is the B-spline of order 3"},
      {"value", &ResampleStep::value, "", "stands beyond the image"}}};
 

@@ -56,7 +56,7 @@ FUNCTION void position_of(const Positions* all, int x, int y, int z, Position* p
   for (int i = 0; i < 3; ++i) position[i] = row_times(all->to_index, i, moved);
 }
 
-// One reflection is enough, but on an axis of one or two voxels.
+// One reflection is enough, except on an axis of one or two voxels.
 FUNCTION int mirrored(int index, int extent) {
   return abs(extent - 1 - (int)abs(extent - 1 - (int)abs(index))) * (extent > 1);
 }

@@ -15,7 +15,8 @@ struct ParsedStep {
 /// Catches `gaussian 1.5` and `gaussian sigma 1.5`, where "unknown operation" would mislead.
 void check_not_a_setting(const std::string& word, const ParsedStep& step) {
   const OperationInfo& info = step.entry->info();
-  const bool is_key = std::ranges::count(info.parameters, word, &ParameterInfo::name) > 0;
+  const bool is_key = std::ranges::count(info.parameters, word, &ParameterInfo::name) > 0 &&
+                      std::ranges::count(operations(), word, &OperationInfo::name) == 0;
   if (is_key || word.find_first_of("+-.,0123456789") == 0) {
     fail("{}: '{}' stands alone; write key=value, without spaces", info.name, word);
   }
