@@ -13,6 +13,14 @@ using Index = std::array<std::int64_t, 3>;
 /// A position in LPS millimetres.
 using Point = std::array<double, 3>;
 
+/// A block of voxels.
+struct Region {
+  Index start{};
+  Index size{};
+
+  bool operator==(const Region&) const = default;
+};
+
 /// Where an image's voxels lie, by ITK's conventions. A 2D image has depth 1.
 struct VOXLANE_API Geometry {
   Index size{1, 1, 1};

@@ -39,6 +39,9 @@ struct ConvolveSeparableOptions {
   std::vector<double> y{};
   std::vector<double> z{};
   Border border = Border::nearest;
+  /// An integer type for the result. As in ITK, z, y and x are then each summed in float64 and
+  /// truncated to it.
+  std::optional<PixelType> truncate_to{};
 };
 
 VOXLANE_API Image convolve_separable(const Image& image, const ConvolveSeparableOptions& options);
@@ -77,6 +80,7 @@ VOXLANE_API Image laplacian(const Image& image, const LaplacianOptions& options 
 
 struct CastOptions {
   PixelType type = PixelType::float32;
+  bool truncate = false;  ///< towards zero, as ITK and C++ do
 };
 
 /// To an integer type it rounds to nearest (halves to even), saturates, and turns NaN into 0.
@@ -131,6 +135,7 @@ VOXLANE_API Image add(const Operand& a, const Operand& b);
 VOXLANE_API Image subtract(const Operand& a, const Operand& b);
 VOXLANE_API Image multiply(const Operand& a, const Operand& b);
 VOXLANE_API Image divide(const Operand& a, const Operand& b);
+VOXLANE_API Image square_root(const Image& image);
 
 // Comparisons give a uint8 mask of 0 and 1.
 VOXLANE_API Image equal(const Operand& a, const Operand& b);
@@ -153,6 +158,9 @@ inline Image operator<=(const Operand& a, const Operand& b) { return less_equal(
 inline Image operator>(const Operand& a, const Operand& b) { return greater(a, b); }
 inline Image operator>=(const Operand& a, const Operand& b) { return greater_equal(a, b); }
 // clang-format on
+
+/// The same voxels at another spacing, origin or direction. The size must be the image's.
+VOXLANE_API Image with_geometry(const Image& image, const Geometry& geometry);
 
 // Parts and views. Every voxel keeps its type and its place in the patient.
 

@@ -96,6 +96,7 @@ VOXLANE_API Image distance(const Image& image);
 
 struct SignedDistanceOptions {
   bool inside_positive = false;
+  bool squared = false;  ///< mm², with the same sign
 };
 
 /// The distance in mm to a mask's outermost voxels, negative inside, as ITK's

@@ -43,6 +43,9 @@ struct VoxelSource {
 VOXLANE_API Image stream_in(const VoxelSource& source, PixelType type, const Geometry& geometry,
                             int components = 1);
 
+/// The voxels of `input` that `result` is made from; none if it is not made from `input`.
+VOXLANE_API Region region_needed(const Image& result, const Image& input);
+
 /// Receives the next voxels, a whole number of them. Calls come one at a time, on any thread.
 using VoxelSink = std::function<void(std::span<const std::byte> voxels)>;
 

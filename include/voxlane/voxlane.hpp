@@ -18,3 +18,4 @@
 #include "voxlane/stream.hpp"
 #include "voxlane/transform.hpp"
 #include "voxlane/tridiagonal.hpp"
+#include "voxlane/vessels.hpp"

@@ -15,6 +15,7 @@ enum class Opcode : std::uint8_t {
   uniform,   // value number b of input a, the same for every voxel
   constant,
   exponential,  // e to the power of term a, which is at most 0
+  square_root, truncate,
   convert,   // term a to this term's type: rounded, saturated, and NaN to 0 for an integer type
   // Of terms a and b. Comparisons give 0 or 1; at_least and at_most keep a NaN in a; masked is a
   // where b is not 0, and otherwise 0.

@@ -97,7 +97,10 @@ void Image::copy_to(std::span<std::byte> destination, const Context& context) co
   } else {
     delivery = Delivery::interleaved;
     store.write = [&](int64_t first, std::span<const std::byte> voxels) {
-      std::ranges::copy(voxels, destination.begin() + first * format.voxel_bytes());
+      std::byte* const to = destination.data() + first * format.voxel_bytes();
+      parallel_blocks(Box::whole({std::ssize(voxels), 1, 1}), {1 << 18, 1, 1}, [&](const Box& run) {
+        std::memcpy(to + run.start[0], voxels.data() + run.start[0], run.size[0]);
+      });
     };
   }
   if (reads_from(*node_, destination)) {

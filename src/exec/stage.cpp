@@ -20,12 +20,7 @@ std::vector<Box> Stage::boxes(const Graph& graph, int64_t index) const {
     const Task& task = tasks[i];
     if (task.from) continue;
     const Step& step = graph.steps[task.step];
-    const bool has_reader_of_notes = step.op->takes_notes() && i + 1 < tasks.size();
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!step.op->fills_whole(axis) && !has_reader_of_notes) continue;
-      all[i].start[axis] = 0;
-      all[i].size[axis] = step.format.geometry.size[axis];
-    }
+    all[i] = step.filled_box(all[i], i + 1 < tasks.size());
     // A task with several users covers what all of them need.
     for (std::size_t k = 0; k < task.inputs.size(); ++k) {
       const Box needed =

@@ -5,6 +5,15 @@
 
 namespace voxlane {
 
+Box Step::filled_box(Box wanted, bool has_user) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!op->fills_whole(axis) && !(has_user && op->takes_notes())) continue;
+    wanted.start[axis] = 0;
+    wanted.size[axis] = format.geometry.size[axis];
+  }
+  return wanted;
+}
+
 Box Step::input_box(std::size_t input, const Box& output, const Index& extent) const {
   if (input < op_inputs) return op->input_box(static_cast<int>(input), output, extent);
   const bool by_voxel = std::ranges::any_of(after, [&](const Term& term) {

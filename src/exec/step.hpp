@@ -27,6 +27,8 @@ struct Step {
   Formula before{};
   Formula after{};
 
+  /// What the op fills when `wanted` is asked of it. A user may read its notes.
+  Box filled_box(Box wanted, bool has_user) const;
   Box input_box(std::size_t input, const Box& output, const Index& extent) const;
 };
 

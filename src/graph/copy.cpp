@@ -11,11 +11,11 @@ void Copy::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const
   cpu.for_each_block(output.box, row_blocks(output.box), [&](const Box& block) {
     // Rows that follow one another in every tile are taken as one long row.
     const auto unbroken = [&](const Tile& tile) { return tile.row_stride() == block.size[0]; };
-    const Hook& hook = *output.hook;
+    const auto reads_unbroken = [&](const Term& term) {
+      return term.opcode != Opcode::voxel || unbroken(output.hook->inputs[term.a]);
+    };
     const bool joined = unbroken(inputs[0]) && unbroken(output) &&
-                        std::ranges::all_of(hook.formula, [&](const Term& term) {
-                          return term.opcode != Opcode::voxel || unbroken(hook.inputs[term.a]);
-                        });
+                        (!output.hook || std::ranges::all_of(output.hook->formula, reads_unbroken));
     const int64_t rows = joined ? block.size[1] : 1;
     for (int64_t z = block.start[2]; z < block.end(2); ++z) {
       for (int64_t y = block.start[1]; y < block.end(1); y += rows) {

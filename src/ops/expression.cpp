@@ -36,8 +36,8 @@ int Expression::convert(int term, PixelType type) {
   return terms_[term].type == type ? term : add_term({Opcode::convert, type, term});
 }
 
-int Expression::exponential(int term) {
-  return add_term({Opcode::exponential, terms_[term].type, term});
+int Expression::apply(Opcode opcode, int term) {
+  return add_term({opcode, terms_[term].type, term});
 }
 
 int Expression::choose(int condition, int a, int b) {

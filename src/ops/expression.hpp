@@ -15,9 +15,9 @@ class Expression {
   int uniform(const Image& values, int index);
   int constant(double value, PixelType type);
   int convert(int term, PixelType type);
-  int exponential(int term);
 
-  /// Both terms must have the same type, which the result has too.
+  /// The result has the type of its terms, which must be the same.
+  int apply(Opcode opcode, int term);
   int apply(Opcode opcode, int a, int b);
 
   /// `a` where `condition`, which is 0 or 1 in any type, is 1, and otherwise `b`.

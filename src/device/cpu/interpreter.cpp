@@ -30,6 +30,8 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
   // clang-format off
   switch (opcode) {
     case Opcode::exponential: return each([=](V a, V) HWY_ATTR { return exponential(d, a); });
+    case Opcode::square_root: return each([](V a, V) HWY_ATTR { return hn::Sqrt(a); });
+    case Opcode::truncate: return each([](V a, V) HWY_ATTR { return hn::Trunc(a); });
     case Opcode::add: return each([](V a, V b) HWY_ATTR { return hn::Add(a, b); });
     case Opcode::subtract: return each([](V a, V b) HWY_ATTR { return hn::Sub(a, b); });
     case Opcode::multiply: return each([](V a, V b) HWY_ATTR { return hn::Mul(a, b); });
@@ -143,7 +145,7 @@ const void* Interpreter::compute(int term, int64_t count) const {
   void* out = own_row(term);
   if (formula_[term].has_term_a()) {
     HWY_DYNAMIC_DISPATCH(combine_rows)(opcode, exact_real(type), values_[a],
-                                       values_[opcode == Opcode::exponential ? a : b], out, count);
+                                       values_[formula_[term].has_term_b() ? b : a], out, count);
     return out;
   }
   double value = constant;

@@ -54,6 +54,13 @@ TableEntry entry(const TableEntry::About& about,
            {"with", &SecondOperand::with, "", "or an image on the same grid"}}};
 }
 
+struct SquareRootStep {};
+
+const TableEntry square_root_entry{
+    {"square_root", "The square root of each value", "A negative value gives NaN."},
+    +[](const Image& image, const SquareRootStep& /*step*/) { return square_root(image); },
+    {}};
+
 const std::array entries{
     entry({"add", "Add a number or an image"}, add),
     entry({"subtract", "Subtract a number or an image"}, subtract),
@@ -85,6 +92,12 @@ Image multiply(const Operand& a, const Operand& b) {
 
 Image divide(const Operand& a, const Operand& b) {
   return combine("divide", Opcode::divide, a, b);
+}
+
+Image square_root(const Image& image) {
+  Expression e;
+  e.apply(Opcode::square_root, e.convert(e.voxel(image), exact_real(image.type())));
+  return e.image("square_root");
 }
 
 Image equal(const Operand& a, const Operand& b) {

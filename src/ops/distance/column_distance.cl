@@ -34,7 +34,7 @@ KERNEL void chunk_minima(TILES) {
 
 #else
 
-// Given too: IS_LAST.
+// Given too: TAKES_ROOT.
 
 FUNCTION float squared(float steps, float spacing) {
   return (steps * spacing) * (steps * spacing);
@@ -119,7 +119,7 @@ KERNEL void column_distance(TILES, INPUT(float, minima), const float spacing,
     const int z = AXIS == 2 ? chunk * CHUNK + i : out_at.start.z + own.z;
     if (y >= out_at.end.y || z >= out_at.end.z) continue;
     out[offset_of(out_at, x, y, z)] =
-        on_store(IS_LAST ? fmin(sqrt(best[i]), no_distance) : best[i], x, y, z, 0);
+        on_store(TAKES_ROOT ? fmin(sqrt(best[i]), no_distance) : best[i], x, y, z, 0);
   }
 }
 

@@ -37,14 +37,14 @@ void ColumnDistance::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& out
   block[axis] = group_size / 32;
   const Index groups = minima.box.block_counts(block);
   gpu.launch(kernel("chunk_minima"), {groups}, input, minima);
-  gpu.launch(kernel("column_distance").define("IS_LAST", is_last ? 1 : 0),
+  gpu.launch(kernel("column_distance").define("TAKES_ROOT", takes_root ? 1 : 0),
              {groups, group_size * (4096 + 8 * output.box.size[axis])}, input, output, minima,
              spacing, no_distance);
 }
 
 namespace {
 
-Image distance_to(std::string_view name, const Image& mask) {
+Image distance_to(std::string_view name, const Image& mask, bool squared = false) {
   const Geometry& grid = mask.geometry();
   for (int axis = 0; axis < grid.dimension(); ++axis) {
     if (grid.spacing[axis] >= 1e-15 && grid.spacing[axis] <= 1e10) continue;
@@ -54,9 +54,9 @@ Image distance_to(std::string_view name, const Image& mask) {
   Image result =
       Node::computing(name, format, std::make_unique<RowDistance>(grid.spacing[0]), {mask});
   for (int axis = 1; axis < grid.dimension(); ++axis) {
-    const bool is_last = axis + 1 == grid.dimension();
+    const bool takes_root = axis + 1 == grid.dimension() && !squared;
     result = Node::computing(name, format,
-                             std::make_unique<ColumnDistance>(axis, grid.spacing[axis], is_last),
+                             std::make_unique<ColumnDistance>(axis, grid.spacing[axis], takes_root),
                              {result});
   }
   return result;
@@ -74,9 +74,15 @@ Image signed_distance(const Image& image, const SignedDistanceOptions& options) 
   const Image contour = (voxels != 0) > erode(voxels != 0, {.shape = Shape::box});
   Expression e;
   const auto number = [&](double value) { return e.constant(value, PixelType::float32); };
-  const int length = e.voxel(distance_to(name, contour));
-  const int is_negative = e.apply(options.inside_positive ? Opcode::equal : Opcode::not_equal,
-                                  e.convert(e.voxel(voxels), PixelType::float32), number(0));
+  int length = e.voxel(distance_to(name, contour, options.squared));
+  int is_negative = e.apply(options.inside_positive ? Opcode::equal : Opcode::not_equal,
+                            e.convert(e.voxel(voxels), PixelType::float32), number(0));
+  if (options.squared) {
+    // With no contour, ITK leaves the largest float everywhere.
+    const int most = number(std::numeric_limits<float>::max());
+    is_negative = e.apply(Opcode::masked, is_negative, e.apply(Opcode::less, length, most));
+    length = e.apply(Opcode::at_most, length, most);
+  }
   // In this form the contour is 0, and not -0.
   e.apply(Opcode::subtract, length,
           e.apply(Opcode::masked, e.apply(Opcode::add, length, length), is_negative));
@@ -99,7 +105,9 @@ const TableEntry signed_distance_entry{
      "their 26 neighbours, or 8 in 2D; the image's border is not one. With none, the distance is "
      "1.8e19."},
     signed_distance,
-    {{"inside_positive", &SignedDistanceOptions::inside_positive, "", "turns the sign round"}}};
+    {{"inside_positive", &SignedDistanceOptions::inside_positive, "", "turns the sign round"},
+     {"squared", &SignedDistanceOptions::squared, "",
+      "mm², with the same sign; 3.4e38 where there is nothing to measure to"}}};
 
 }  // namespace
 }  // namespace voxlane

@@ -41,8 +41,7 @@ struct RowDistance final : DistancePass {
 struct ColumnDistance final : DistancePass {
   static constexpr int64_t gpu_chunk = 16;
 
-  /// The last pass takes the root.
-  ColumnDistance(int along, double mm, bool last) : DistancePass(along, mm), is_last(last) {}
+  ColumnDistance(int along, double mm, bool root) : DistancePass(along, mm), takes_root(root) {}
 
   bool takes_load_hook() const override { return false; }
   int64_t scratch_bytes(const Box& output, bool on_gpu) const override;
@@ -54,7 +53,7 @@ struct ColumnDistance final : DistancePass {
     return box.block_counts({1, axis == 1 ? gpu_chunk : 1, axis == 2 ? gpu_chunk : 1});
   }
 
-  bool is_last;
+  bool takes_root;
 };
 
 }  // namespace voxlane

@@ -178,7 +178,7 @@ void column_distances(const ColumnDistance& op, const Tile& input, const Tile& o
   for (first[op.axis] = 0; first[op.axis] < length; ++first[op.axis]) {
     for (int64_t v = 0; v < vectors; ++v) {
       auto value = hn::Load(floats, columns.data() + v * pitch + first[op.axis] * lanes);
-      if (op.is_last) value = hn::Min(hn::Sqrt(value), hn::Set(floats, no_distance));
+      if (op.takes_root) value = hn::Min(hn::Sqrt(value), hn::Set(floats, no_distance));
       hn::Store(value, floats, row.data() + v * lanes);
     }
     store_row(row.data(), width, output, first);

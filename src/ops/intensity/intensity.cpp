@@ -34,7 +34,11 @@ std::pair<double, double> checked_bounds(std::string_view name, const Bounds& bo
 Image cast(const Image& image, const CastOptions& options) {
   if (options.type == image.type()) return image;
   Expression e;
-  e.convert(e.voxel(image), options.type);
+  int value = e.voxel(image);
+  if (options.truncate && is_integer(options.type) && !is_integer(image.type())) {
+    value = e.apply(Opcode::truncate, value);
+  }
+  e.convert(value, options.type);
   return e.image("cast");
 }
 
@@ -115,7 +119,8 @@ const TableEntry cast_entry{
      "To an integer type it rounds to nearest (halves to even), saturates, and turns NaN into 0. "
      "ITK's CastImageFilter truncates and wraps instead."},
     cast,
-    {{"type", &CastOptions::type, "", "the new type"}}};
+    {{"type", &CastOptions::type, "", "the new type"},
+     {"truncate", &CastOptions::truncate, "", "round towards zero"}}};
 
 const TableEntry threshold_entry{
     {"threshold", "A 0/1 uint8 mask of the voxels within bounds",

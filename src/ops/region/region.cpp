@@ -1,4 +1,4 @@
-// crop, pad, slice and component.
+// crop, pad, slice, component and with_geometry.
 
 #include "core/grid.hpp"
 #include "core/types.hpp"
@@ -96,6 +96,19 @@ Image component(const Image& image, const ComponentOptions& options) {
     fail("component: index={} is not from 0 to {}", options.index, image.components() - 1);
   }
   return gather("component", image, {.geometry = image.geometry(), .component = options.index});
+}
+
+Image with_geometry(const Image& image, const Geometry& geometry) {
+  if (geometry.size != image.geometry().size) {
+    fail("with_geometry: the image is {}, and the geometry {}",
+         fmt::join(image.geometry().size, "x"), fmt::join(geometry.size, "x"));
+  }
+  if (geometry == image.geometry()) return image;
+  check_geometry("with_geometry", geometry, image.components());
+  const Format format{geometry, image.type(), image.components()};
+  const Node& node = Node::of(image);
+  if (node.inputs.empty()) return Node::holding(format, node.voxels);
+  return Node::pointwise("with_geometry", format, {{Opcode::voxel, image.type()}}, {image});
 }
 
 namespace {

@@ -6,6 +6,7 @@
 #include "core/types.hpp"
 #include "graph/node.hpp"
 #include "ops/arguments.hpp"
+#include "ops/separable/unfused_sum.hpp"
 #include "ops/stencil.hpp"
 #include "ops/text/table.hpp"
 #include "voxlane/ops.hpp"
@@ -105,7 +106,19 @@ Image convolve_separable(const Image& image, const ConvolveSeparableOptions& opt
     for (const double weight : taps[axis]) check_finite(name, axis_names[axis], weight);
     std::ranges::reverse(taps[axis]);
   }
-  return separable_filter(name, image, {{{taps[0]}, {taps[1]}, {taps[2]}}}, options.border);
+  if (!options.truncate_to) {
+    return separable_filter(name, image, {{{taps[0]}, {taps[1]}, {taps[2]}}}, options.border);
+  }
+  const CastOptions truncation{*options.truncate_to, true};
+  if (!is_integer(truncation.type)) {
+    fail("{}: truncate_to takes an integer type, not {}", name, name_of(truncation.type));
+  }
+  Image result = image;
+  for (const int axis : {2, 1, 0}) {
+    if (taps[axis] == Taps{1}) continue;
+    result = cast(unfused_sum(name, result, axis, taps[axis], options.border), truncation);
+  }
+  return cast(result, truncation);
 }
 
 namespace {
@@ -120,7 +133,9 @@ const TableEntry convolve_separable_entry{
     {{"x", &Options::x, "", "weights along x"},
      {"y", &Options::y, "", "weights along y"},
      {"z", &Options::z, "", "weights along z"},
-     border_key<Options>()}};
+     border_key<Options>(),
+     {"truncate_to", &Options::truncate_to, "",
+      "as in ITK, z, y and x are each summed in float64 and truncated to this integer type"}}};
 
 }  // namespace
 }  // namespace voxlane

@@ -1,0 +1,112 @@
+// The eigenvalues of symmetric matrices with entries up to about 1, for files that Highway includes
+// once for each target.
+//
+// The usual closed form loses half its digits where two eigenvalues meet, as they do in every round
+// tube. Here only the one that stands apart comes from the cubic. Its part is taken out of the
+// matrix, and the norm of what is left is the gap between the other two.
+
+#if defined(VOXLANE_EIGENVALUES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef VOXLANE_EIGENVALUES_INL
+#undef VOXLANE_EIGENVALUES_INL
+#else
+#define VOXLANE_EIGENVALUES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+
+HWY_BEFORE_NAMESPACE();
+namespace voxlane::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class V>
+HWY_INLINE void order_by_magnitude(V& a, V& b) {
+  const auto swaps = hn::Lt(hn::Abs(b), hn::Abs(a));
+  const V first = hn::IfThenElse(swaps, b, a);
+  b = hn::IfThenElse(swaps, a, b);
+  a = first;
+}
+
+template <class V>
+HWY_INLINE V dot3(V a, V b, V c, V x, V y, V z) {
+  return hn::MulAdd(a, x, hn::MulAdd(b, y, c * z));
+}
+
+template <class V>
+HWY_INLINE V squared_norm(V xx, V xy, V xz, V yy, V yz, V zz) {
+  const V above = dot3(xy, xz, yz, xy, xz, yz);
+  return above + above + dot3(xx, yy, zz, xx, yy, zz);
+}
+
+/// From xx, xy and yy, the smaller magnitude first.
+template <class Tag, class V>
+HWY_INLINE std::array<V, 2> eigenvalues(Tag d, const std::array<V, 3>& m) {
+  const V mean = (m[0] + m[2]) * hn::Set(d, 0.5);
+  const V lean = (m[0] - m[2]) * hn::Set(d, 0.5);
+  const V gap = hn::Sqrt(hn::MulAdd(lean, lean, m[1] * m[1]));
+  std::array values{mean - gap, mean + gap};
+  order_by_magnitude(values[0], values[1]);
+  return values;
+}
+
+/// From xx, xy, xz, yy, yz and zz, in the order of their magnitudes.
+template <class Tag, class V>
+HWY_INLINE std::array<V, 3> eigenvalues(Tag d, const std::array<V, 6>& m) {
+  using Real = hn::TFromD<Tag>;
+  const auto number = [d](double value) HWY_ATTR { return hn::Set(d, static_cast<Real>(value)); };
+  const V three = number(3);
+  const V third = number(1.0 / 3);
+
+  // Moved and scaled so that the eigenvalues are the roots of x³ - 3x - determinant.
+  const V mean = (m[0] + m[3] + m[5]) * third;
+  V xx = ((m[0] - m[3]) + (m[0] - m[5])) * third;
+  V yy = ((m[3] - m[0]) + (m[3] - m[5])) * third;
+  V zz = hn::Neg(xx + yy);
+  const V spread = hn::Sqrt(squared_norm(xx, m[1], m[2], yy, m[4], zz) * number(1.0 / 6));
+  const V scale = number(1) / hn::Max(spread, number(1e-15));
+  const V xy = m[1] * scale;
+  const V xz = m[2] * scale;
+  const V yz = m[4] * scale;
+  xx = xx * scale;
+  yy = yy * scale;
+  zz = zz * scale;
+
+  // The outermost root lies between √3 and 2: a parabola, and then Newton's steps.
+  const V determinant = dot3(xx, xy, xz, hn::MulSub(yy, zz, yz * yz), hn::MulSub(yz, xz, xy * zz),
+                             hn::MulSub(xy, yz, yy * xz));
+  const V size = hn::Abs(determinant);
+  V root = hn::MulAdd(hn::MulAdd(number(-0.01254), size, number(0.15869)), size, number(1.73335));
+  for (int step = 0; step < (sizeof(Real) == 4 ? 2 : 3); ++step) {
+    root = root - hn::MulSub(hn::MulSub(root, root, three), root, size) /
+                      hn::MulSub(three * root, root, three);
+  }
+  const V apart = hn::CopySign(root, determinant);
+
+  // Now the eigenvalues are 3 midway and ±gap. The matrix squared, less gap², holds only the first.
+  const V midway = apart * number(0.5);
+  xx = xx + midway;
+  yy = yy + midway;
+  zz = zz + midway;
+  const V rough = hn::NegMulAdd(three * midway, midway, three);
+  const V share = number(-3) * midway / hn::MulSub(number(9) * midway, midway, rough);
+  const V gap = hn::Sqrt(number(0.5) *
+                         squared_norm(hn::MulAdd(share, dot3(xx, xy, xz, xx, xy, xz) - rough, xx),
+                                      hn::MulAdd(share, dot3(xx, xy, xz, xy, yy, yz), xy),
+                                      hn::MulAdd(share, dot3(xx, xy, xz, xz, yz, zz), xz),
+                                      hn::MulAdd(share, dot3(xy, yy, yz, xy, yy, yz) - rough, yy),
+                                      hn::MulAdd(share, dot3(xy, yy, yz, xz, yz, zz), yz),
+                                      hn::MulAdd(share, dot3(xz, yz, zz, xz, yz, zz) - rough, zz)));
+  std::array values{hn::NegMulAdd(spread, midway + gap, mean),
+                    hn::MulAdd(spread, gap - midway, mean), hn::MulAdd(spread, apart, mean)};
+  order_by_magnitude(values[0], values[1]);
+  order_by_magnitude(values[1], values[2]);
+  order_by_magnitude(values[0], values[1]);
+  return values;
+}
+
+}  // namespace voxlane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
