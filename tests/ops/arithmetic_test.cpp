@@ -64,6 +64,13 @@ const Cases arithmetic_cases("arithmetic", [](CaseList& list) {
   list.push_back(written_out("compares_integers_exactly", row_of(uint16, {60000, 60001}),
                              "less value=60000.0001", row_of(uint8, {1, 0})));
 
+  list.push_back(written_out("square_root", row_of(float32, {6.25, 0, inf, -1}), "square_root",
+                             row_of(float32, {2.5, 0, inf, nan})));
+  list.push_back(written_out("extra_square_root_of_a_large_integer", row_of(uint32, {4294836225}),
+                             "square_root", row_of(float64, {65535})));
+  list.push_back(written_out("truncates", row_of(float32, {-1.9, -0.5, 2.99, 1e9, nan}),
+                             "cast type=int8 truncate=true", row_of(int8, {-1, 0, 2, 127, 0})));
+
   const Volume weights = noise(oblique({67, 35, 3}), uint8, 1, 2);
   list.push_back({"scales_vectors_by_a_scalar_image", noise(weights.geometry, int16, 3),
                   [=](const Image& image, const Context&) { return weights.image() * image; },

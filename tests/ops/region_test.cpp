@@ -7,6 +7,7 @@
 
 #include "support/cases.hpp"
 #include "support/reference.hpp"
+#include "voxlane/voxlane.hpp"
 
 namespace voxlane::test {
 namespace {
@@ -139,6 +140,37 @@ const Cases pictures("picture", [](CaseList& list) {
                   {{.size = {4, 1, 1}, .origin = {-0.5, 0, 0}}, uint8, 1, {51, 51, 255, 255}}));
 });
 
+const Cases geometry_cases("with_geometry", [](CaseList& list) {
+  const Volume scan = noise(oblique({67, 35, 5}), int16);
+  const Geometry plain{.size = scan.geometry.size};
+  const auto reference = [=](Volume volume) {
+    volume.geometry = plain;
+    volume = convolve(volume, {{{0.5, 0, -0.5}, {}, {}}});
+    volume.geometry = scan.geometry;
+    return volume;
+  };
+  list.push_back({"changes_the_unit_of_a_derivative", scan,
+                  [=](const Image& image, const Context&) {
+                    const Image per_voxel = component(gradient(with_geometry(image, plain)), {0});
+                    return with_geometry(per_voxel, image.geometry());
+                  },
+                  reference, exact});
+});
+
+TEST(Region, NeededIsWhatTheResultIsMadeFrom) {
+  const Image scan = Volume{{.size = {40, 30, 20}}}.image();
+  const auto of_a_part = [&](const Image& image) {
+    return region_needed(crop(image, {{10, 1, 5}, {{4, 4, 4}}}), scan);
+  };
+  EXPECT_EQ(of_a_part(scan * 2), (Region{{10, 1, 5}, {4, 4, 4}}));
+  EXPECT_EQ(of_a_part(mean(mean(scan), {{2, 1, 0}}) - scan), (Region{{7, 0, 4}, {10, 7, 6}}));
+  EXPECT_EQ(of_a_part(recursive_gaussian(scan, {{0, 2, 0}})), (Region{{10, 0, 5}, {4, 30, 4}}));
+  for (const char* steps : {"rescale", "otsu", "greater value=1 components", "distance"}) {
+    EXPECT_EQ(of_a_part(parse_steps(split_steps(steps))(scan)), (Region{{}, {40, 30, 20}})) << steps;
+  }
+  EXPECT_EQ(of_a_part(Volume{scan.geometry}.image()), Region{});
+}
+
 TEST(Region, NamesABadArgument) {
   const Volume cube{{.size = {4, 5, 6}}, uint8};
   EXPECT_THAT(error_from(cube, "crop start=2 size=3"), HasSubstr("which is 4x5x6"));
@@ -150,6 +182,7 @@ TEST(Region, NamesABadArgument) {
   EXPECT_THAT(error_from(cube, "pad before=16777216"), HasSubstr("each axis has 1 to"));
   EXPECT_THAT(error_from(cube, "slice axis=y index=5"), HasSubstr("from 0 to 4, along y"));
   EXPECT_THAT(error_from(cube, "component index=1"), HasSubstr("from 0 to 0"));
+  EXPECT_THAT(error_from([&] { with_geometry(cube.image(), {}); }), HasSubstr("the geometry 1x1x1"));
   EXPECT_THAT(error_from(cube, "picture"), HasSubstr("the image is 3D"));
 }
 

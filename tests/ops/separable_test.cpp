@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "support/cases.hpp"
 #include "support/reference.hpp"
 
@@ -25,6 +27,26 @@ Volume box_mean(const Volume& volume, const Index& radius, std::string_view bord
   return result;
 }
 
+Case truncating_case(std::string name, const Index& size, std::string_view border) {
+  // Sums of eighths are exact, in any order.
+  const auto reference = [=](Volume volume) {
+    const std::array<std::vector<double>, 3> kernels{
+        {{0.125, 0.5, 0.375}, {0.25, 0, 0.625, 0.25, -0.125}, {0.5, 0.375, 0.125}}};
+    for (const int axis : {2, 1, 0}) {
+      std::array<std::vector<double>, 3> one;
+      one[axis] = kernels[axis];
+      volume = convolve(volume, one, border).map(PixelType::int16, [](double sum) {
+        return std::trunc(sum) + 0.0;
+      });
+    }
+    return volume;
+  };
+  return {std::move(name), noise(oblique(size), PixelType::int8),
+          fmt::format("convolve_separable x=0.125,0.5,0.375 y=0.25,0,0.625,0.25,-0.125 "
+                      "z=0.5,0.375,0.125 truncate_to=int16 border={}", border),
+          reference, exact};
+}
+
 const Cases convolutions("convolve_separable", [](CaseList& list) {
   list.push_back(written_out("flips_the_kernel", row_of(PixelType::uint8, {0, 0, 1, 0, 0}),
                              "convolve_separable x=1,2,3",
@@ -35,6 +57,8 @@ const Cases convolutions("convolve_separable", [](CaseList& list) {
                     return convolve(volume, {{{1, -2, 0.5}, {3, 0, 1, 2, -1}, {0, 1, 4}}},
                                     "mirror");
                   }});
+  list.push_back(truncating_case("small_truncating", {67, 19, 3}, "nearest"));
+  list.push_back(truncating_case("extra_truncating", {301, 131, 5}, "constant"));
   list.push_back({"with_one_weight", noise(oblique({67, 19, 4})), "convolve_separable z=-2.5",
                   [](const Volume& volume) { return convolve(volume, {{{}, {}, {-2.5}}}); }});
 });
@@ -61,6 +85,8 @@ TEST(Separable, NamesABadArgument) {
   EXPECT_THAT(error_from(flat, "convolve_separable y=1,1"), HasSubstr("y has 2 weights"));
   EXPECT_THAT(error_from(flat, "convolve_separable x=inf"), HasSubstr("must be finite"));
   EXPECT_THAT(error_from(flat, "convolve_separable z=1"), HasSubstr("2D image"));
+  EXPECT_THAT(error_from(flat, "convolve_separable x=1 truncate_to=float32"),
+              HasSubstr("takes an integer type"));
   EXPECT_THAT(error_from(flat, "mean radius=-1"), HasSubstr("radius cannot be negative"));
 }
 
