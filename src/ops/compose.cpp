@@ -27,7 +27,8 @@ struct Compose final : Op {
 
 Image compose(std::string_view name, const std::vector<Image>& components) {
   const Image& first = components.front();
-  return Node::computing(name, {first.geometry(), first.type(), static_cast<int>(components.size())},
+  return Node::computing(name,
+                         {first.geometry(), first.type(), static_cast<int>(components.size())},
                          std::make_unique<Compose>(), components);
 }
 

@@ -71,7 +71,8 @@ const Cases distance_cases("distance", [](CaseList& list) {
   list.push_back(written_out("extra_signed_without_a_contour", row_of(uint8, {1, 1}),
                              "signed_distance", row_of(float32, {-far, -far})));
   list.push_back(written_out("extra_squared", row_of(uint8, {0, 0, 1, 1, 1, 1}),
-                             "signed_distance squared=true", row_of(float32, {4, 1, 0, -1, -4, -9})));
+                             "signed_distance squared=true",
+                             row_of(float32, {4, 1, 0, -1, -4, -9})));
   const double most = std::numeric_limits<float>::max();
   list.push_back(written_out("extra_squared_without_a_contour", row_of(uint8, {1, 1}),
                              "signed_distance squared=true", row_of(float32, {most, most})));

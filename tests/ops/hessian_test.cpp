@@ -33,8 +33,8 @@ Case quadric_case(std::string name, const Index& size, bool recursive, double to
   });
   const bool is_flat = size[2] == 1;
   const Index start{size[0] / 2, size[1] / 2, size[2] / 2};
-  const std::vector entries = is_flat ? std::vector{2.0, -3.0, 7.0}
-                                      : std::vector{2.0, -3.0, 5.0, 7.0, 1.0, -4.0};
+  const std::vector entries =
+      is_flat ? std::vector{2.0, -3.0, 7.0} : std::vector{2.0, -3.0, 5.0, 7.0, 1.0, -4.0};
   Volume middle{quadric.geometry, float64, static_cast<int>(entries.size()), entries};
   middle.geometry.origin = quadric.geometry.point_at(start);
   middle.geometry.size = {1, 1, 1};

@@ -166,7 +166,8 @@ TEST(Region, NeededIsWhatTheResultIsMadeFrom) {
   EXPECT_EQ(of_a_part(mean(mean(scan), {{2, 1, 0}}) - scan), (Region{{7, 0, 4}, {10, 7, 6}}));
   EXPECT_EQ(of_a_part(recursive_gaussian(scan, {{0, 2, 0}})), (Region{{10, 0, 5}, {4, 30, 4}}));
   for (const char* steps : {"rescale", "otsu", "greater value=1 components", "distance"}) {
-    EXPECT_EQ(of_a_part(parse_steps(split_steps(steps))(scan)), (Region{{}, {40, 30, 20}})) << steps;
+    EXPECT_EQ(of_a_part(parse_steps(split_steps(steps))(scan)), (Region{{}, {40, 30, 20}}))
+        << steps;
   }
   EXPECT_EQ(of_a_part(Volume{scan.geometry}.image()), Region{});
 }
@@ -182,7 +183,8 @@ TEST(Region, NamesABadArgument) {
   EXPECT_THAT(error_from(cube, "pad before=16777216"), HasSubstr("each axis has 1 to"));
   EXPECT_THAT(error_from(cube, "slice axis=y index=5"), HasSubstr("from 0 to 4, along y"));
   EXPECT_THAT(error_from(cube, "component index=1"), HasSubstr("from 0 to 0"));
-  EXPECT_THAT(error_from([&] { with_geometry(cube.image(), {}); }), HasSubstr("the geometry 1x1x1"));
+  EXPECT_THAT(error_from([&] { with_geometry(cube.image(), {}); }),
+              HasSubstr("the geometry 1x1x1"));
   EXPECT_THAT(error_from(cube, "picture"), HasSubstr("the image is 3D"));
 }
 

@@ -43,7 +43,8 @@ Case truncating_case(std::string name, const Index& size, std::string_view borde
   };
   return {std::move(name), noise(oblique(size), PixelType::int8),
           fmt::format("convolve_separable x=0.125,0.5,0.375 y=0.25,0,0.625,0.25,-0.125 "
-                      "z=0.5,0.375,0.125 truncate_to=int16 border={}", border),
+                      "z=0.5,0.375,0.125 truncate_to=int16 border={}",
+                      border),
           reference, exact};
 }
 

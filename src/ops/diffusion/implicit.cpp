@@ -32,8 +32,9 @@ Image diffusivities(const Image& slope, const Image& mean_square, const DiffuseO
     e.apply(Opcode::exponential, e.apply(Opcode::multiply, number(-1), s2));
   } else {
     const int x = e.apply(Opcode::divide, number(3.315), square(square(s2)));
-    const int direct = e.apply(Opcode::subtract, number(1),
-                               e.apply(Opcode::exponential, e.apply(Opcode::multiply, number(-1), x)));
+    const int direct =
+        e.apply(Opcode::subtract, number(1),
+                e.apply(Opcode::exponential, e.apply(Opcode::multiply, number(-1), x)));
     // For a small x that difference is mostly rounding, which a long time step would magnify.
     const int series =
         e.apply(Opcode::divide, x,

@@ -43,7 +43,8 @@ void measure_row(const Objectness& op, Real* rows, int64_t pitch, int64_t width)
     if (extents < Dimension - 1) {
       measure = measure * (number(1) - exponential(d, number(rates[0]) * squared_ratio(extents)));
     }
-    if (extents > 0) measure = measure * exponential(d, number(rates[1]) * squared_ratio(extents - 1));
+    if (extents > 0)
+      measure = measure * exponential(d, number(rates[1]) * squared_ratio(extents - 1));
     if (op.options.scaled) measure = measure * (hn::Abs(values.back()) * unit);
     for (int i = extents; i < Dimension; ++i) {
       measure = hn::IfThenElseZero(hn::Gt(values[i] * number(op.sign()), hn::Zero(d)), measure);
@@ -65,7 +66,8 @@ void measure(const Objectness& op, const Tile& input, const Tile& output, const 
     for (int c = 0; c < input.components; ++c) {
       load_row(planes[c], first, width, rows.data() + c * pitch);
     }
-    (op.dimension == 2 ? measure_row<2, Real> : measure_row<3, Real>)(op, rows.data(), pitch, width);
+    (op.dimension == 2 ? measure_row<2, Real> : measure_row<3, Real>)(op, rows.data(), pitch,
+                                                                      width);
     store_row(rows.data(), width, output, first);
   }
 }

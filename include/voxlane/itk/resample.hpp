@@ -1,0 +1,70 @@
+#pragma once
+
+// ITK's transforms, and its resampling computed by voxlane.
+
+#include <itkBSplineInterpolateImageFunction.h>
+#include <itkNearestNeighborInterpolateImageFunction.h>
+#include <itkResampleImageFilter.h>
+
+#include "voxlane/itk/adapter.hpp"
+#include "voxlane/resample.hpp"
+
+namespace voxlane {
+
+/// A linear transform, a cubic BSplineTransform, a DisplacementFieldTransform, or a composite of
+/// them. Throws Error for any other. A field or coefficients are shared, as by share_itk.
+VOXLANE_API Transform transform_from_itk(const itk::Transform<double, 2, 2>& transform);
+VOXLANE_API Transform transform_from_itk(const itk::Transform<double, 3, 3>& transform);
+
+namespace detail {
+
+/// The requested region of the output.
+VOXLANE_API Image resampled(const ItkJob& job, ResampleOptions options);
+
+}  // namespace detail
+
+template <class In, class Out = In>
+class ResampleImageFilter
+    : public detail::ItkAdapter<ResampleImageFilter<In, Out>, itk::ResampleImageFilter<In, Out>> {
+  Image compute(const detail::ItkJob& job) override {
+    const auto interpolation = this->interpolation();
+    if (!interpolation) throw Error("it has another interpolator");
+    detail::need(!this->GetExtrapolator(), "it has an extrapolator");
+    // As the stock filter leaves it.
+    this->GetModifiableInterpolator()->SetInputImage(nullptr);
+    return detail::resampled(job, {.transform = transform_from_itk(*this->GetTransform()),
+                                   .interpolation = *interpolation,
+                                   .value = static_cast<double>(this->GetDefaultPixelValue())});
+  }
+
+  // The stock filter would have the interpolator compute its coefficients here.
+  void GenerateInputRequestedRegion() override {
+    if (interpolation() != Interpolation::cubic) {
+      return itk::ResampleImageFilter<In, Out>::GenerateInputRequestedRegion();
+    }
+    const_cast<In*>(this->GetInput())->SetRequestedRegionToLargestPossibleRegion();
+  }
+
+  std::optional<Interpolation> interpolation() const {
+    if (as<itk::NearestNeighborInterpolateImageFunction<In>>()) return Interpolation::nearest;
+    if (as<itk::LinearInterpolateImageFunction<In>>()) return Interpolation::linear;
+    if (is_cubic<double>() || is_cubic<float>()) return Interpolation::cubic;
+    return {};
+  }
+
+  template <class Coefficient>
+  bool is_cubic() const {
+    const auto* spline = as<itk::BSplineInterpolateImageFunction<In, double, Coefficient>>();
+    return spline && spline->GetSplineOrder() == 3;
+  }
+
+  /// A subclass may do anything, and so does not count.
+  template <class Interpolator>
+  const Interpolator* as() const {
+    const auto* given = this->GetInterpolator();
+    return given && typeid(*given) == typeid(Interpolator) ? static_cast<const Interpolator*>(given)
+                                                           : nullptr;
+  }
+};
+
+}  // namespace voxlane

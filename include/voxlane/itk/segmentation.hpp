@@ -1,0 +1,75 @@
+#pragma once
+
+// ITK's threshold, labelling and distance filters, computed by voxlane.
+
+#include <itkBinaryThresholdImageFilter.h>
+#include <itkConnectedComponentImageFilter.h>
+#include <itkSignedMaurerDistanceMapImageFilter.h>
+
+#include "voxlane/itk/adapter.hpp"
+#include "voxlane/measure.hpp"
+#include "voxlane/ops.hpp"
+#include "voxlane/segment.hpp"
+
+namespace voxlane {
+
+template <class In, class Out>
+class BinaryThresholdImageFilter
+    : public detail::ItkAdapter<BinaryThresholdImageFilter<In, Out>,
+                                itk::BinaryThresholdImageFilter<In, Out>> {
+  Image compute(const detail::ItkJob& job) override {
+    const double inside_value = this->GetInsideValue();
+    const double outside_value = this->GetOutsideValue();
+    const Image inside =
+        threshold(job.input, {this->GetLowerThreshold(), this->GetUpperThreshold()});
+    const Image marked = mask(cast(inside, {job.to.type}), {inside == 0, inside_value});
+    return outside_value == 0 ? marked : mask(marked, {inside, outside_value});
+  }
+};
+
+template <class In, class Out, class Mask = In>
+class ConnectedComponentImageFilter
+    : public detail::ItkAdapter<ConnectedComponentImageFilter<In, Out, Mask>,
+                                itk::ConnectedComponentImageFilter<In, Out, Mask>> {
+ public:
+  const itk::IdentifierType& GetObjectCount() const override {
+    return this->ran_stock_code()
+               ? itk::ConnectedComponentImageFilter<In, Out, Mask>::GetObjectCount()
+               : count_;
+  }
+
+ private:
+  Image compute(const detail::ItkJob& job) override {
+    detail::need(this->GetBackgroundValue() == 0, "its background is not 0");
+    Image objects = job.requested_input();
+    if (const Mask* allowed = this->GetMaskImage()) {
+      detail::need(detail::layout_of(*allowed).buffered == job.to.requested, "its mask is larger");
+      objects = mask(objects, {with_geometry(share_itk(*allowed), objects.geometry())});
+    }
+    const auto connectivity = this->GetFullyConnected() ? Connectivity::full : Connectivity::face;
+    const Image labels = components(objects, {connectivity}).evaluate(job.context);
+    const auto count = static_cast<itk::IdentifierType>(summarize(labels, job.context).max);
+    if (count >
+        static_cast<itk::IdentifierType>(std::numeric_limits<typename Out::PixelType>::max())) {
+      itkExceptionMacro(<< "The output's pixel type cannot number " << count << " objects.");
+    }
+    count_ = count;
+    return labels;
+  }
+
+  itk::IdentifierType count_ = 0;
+};
+
+template <class In, class Out>
+class SignedMaurerDistanceMapImageFilter
+    : public detail::ItkAdapter<SignedMaurerDistanceMapImageFilter<In, Out>,
+                                itk::SignedMaurerDistanceMapImageFilter<In, Out>> {
+  Image compute(const detail::ItkJob& job) override {
+    detail::need(job.to.type == PixelType::float32, "its distances are not float");
+    const Image objects = job.requested_input() != static_cast<double>(this->GetBackgroundValue());
+    return signed_distance(job.spaced(objects, this->GetUseImageSpacing()),
+                           {this->GetInsideIsPositive(), this->GetSquaredDistance()});
+  }
+};
+
+}  // namespace voxlane
