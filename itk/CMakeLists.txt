@@ -17,7 +17,12 @@ add_library(voxlane_uses_itk INTERFACE)
 target_include_directories(voxlane_uses_itk SYSTEM INTERFACE ${ITK_INCLUDE_DIRS})
 target_link_libraries(voxlane_uses_itk INTERFACE
   ITKCommon ITKMathematicalMorphology ITKSmoothing ITKStatistics ITKTransform)
-target_link_libraries(voxlane_itk PUBLIC voxlane PRIVATE voxlane_uses_itk fmt::fmt)
+# GCC finds a fault in ITK's 2D neighbourhoods that is not there.
+target_compile_options(voxlane_uses_itk INTERFACE -Wno-array-bounds)
+
+# A program that only registers the filters keeps its own C++ standard.
+target_link_libraries(voxlane_itk PRIVATE voxlane voxlane_uses_itk fmt::fmt INTERFACE $<LINK_ONLY:voxlane>)
+target_include_directories(voxlane_itk INTERFACE $<TARGET_PROPERTY:voxlane,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # ITK opens every library in the folder, so the plugin has one to itself.
 add_library(voxlane_itk_plugin MODULE plugin.cpp)

@@ -1,11 +1,11 @@
 #include "factory.hpp"
 
 #include <cxxabi.h>
-#include <itkVersion.h>
 
 #include <mutex>
 
 #include "settings.hpp"
+#include "voxlane/error.hpp"
 
 namespace voxlane {
 namespace detail {
@@ -76,6 +76,11 @@ bool is_registered() {
 }  // namespace
 
 void register_itk_filters() {
+  if (!detail::is_our_itk_release()) {
+    throw Error(
+        std::string("voxlane was built with ITK " ITK_VERSION_STRING ", and this program uses ") +
+        itk::Version::GetITKVersion());
+  }
   const std::scoped_lock lock(registration);
   if (!is_registered()) itk::ObjectFactoryBase::RegisterFactory(linked_factory());
 }

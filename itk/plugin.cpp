@@ -1,7 +1,6 @@
 // What ITK loads from a folder in ITK_AUTOLOAD_PATH.
 
 #include <dlfcn.h>
-#include <itkVersion.h>
 
 #include <cstdio>
 
@@ -24,12 +23,11 @@ const void* library_at(const void* address) {
 }  // namespace
 
 extern "C" VOXLANE_API itk::ObjectFactoryBase* itkLoad() {
-  // Another release lays its classes out otherwise. A second copy of the same one, as in a program
-  // linked statically, keeps a clock of its own, and pipelines would miss changes.
+  // A second copy of ITK, as in a program linked statically, keeps a clock of its own, and
+  // pipelines would miss changes.
   const auto* const ours = reinterpret_cast<const void*>(&itk::ObjectFactoryBase::ReHash);
   if (library_at(__builtin_return_address(0)) == library_at(ours) &&
-      itk::Version::GetITKMajorVersion() == ITK_VERSION_MAJOR &&
-      itk::Version::GetITKMinorVersion() == ITK_VERSION_MINOR) {
+      voxlane::detail::is_our_itk_release()) {
     return voxlane::detail::make_itk_factory();
   }
   std::fputs(

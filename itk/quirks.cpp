@@ -12,7 +12,7 @@ namespace voxlane::detail {
 Image exact_mean(const ItkJob& job, const PerAxis<int>& radius) {
   std::array<std::vector<double>, 3> ones;
   double count = 1;
-  for (int axis = 0; axis < radius.count; ++axis) {
+  for (int axis = 0; axis < job.from.dimension; ++axis) {
     need(radius.values[axis] >= 0 && radius.values[axis] < 1 << 20, "the radius is too large");
     ones[axis].assign(2 * radius.values[axis] + 1, 1);
     count *= static_cast<double>(ones[axis].size());

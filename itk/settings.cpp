@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "voxlane/context.hpp"
+
 namespace voxlane {
 namespace {
 

@@ -1,16 +1,17 @@
 #pragma once
 
-// voxlane inside ITK's pipelines; docs/itk.md is the manual. This header needs none of ITK's.
+// voxlane inside ITK's pipelines; docs/itk.md is the manual. This header needs none of
+// ITK's, and only C++14.
 
 #include <cstdint>
 #include <string>
 
-#include "voxlane/context.hpp"
 #include "voxlane/export.hpp"
 
 namespace voxlane {
 
-/// From now on, `New()` of the ITK filters that voxlane has gives voxlane's.
+/// From now on, `New()` of the ITK filters that voxlane has gives voxlane's. Throws if the
+/// program's ITK is not the release that voxlane was built with.
 VOXLANE_API void register_itk_filters();
 
 /// Undoes it. Filters that exist stay as they are.

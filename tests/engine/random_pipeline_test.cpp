@@ -49,11 +49,8 @@ std::string random_step(Dice& dice, const Image& image) {
       fmt::format("pad before={0} after={0} border={1}", fmt::join(margin, ","), border),
       dice.below(3) == 0 ? fmt::format("max_projection axis={}", axis) : "laplacian",
       dice.below(3) == 0 ? fmt::format("slice axis={}", axis) : "clamp lower=-20",
-      fmt::format("cast type={}", name_of(dice.one_of(all_types))),
-      "recursive_gaussian sigma=2",
-      "rescale upper=100",
-      "otsu",
-      "multiply value=-0.7",
+      fmt::format("cast type={}", name_of(dice.one_of(all_types))), "recursive_gaussian sigma=2",
+      "rescale upper=100", "otsu", "multiply value=-0.7",
       fmt::format("median radius=1,{},1 border={}", dice.below(3), border),
       fmt::format("{} shape={} radius={}",
                   dice.one_of(std::array{"dilate", "erode", "open", "close"}),
@@ -64,7 +61,9 @@ std::string random_step(Dice& dice, const Image& image) {
                                  "keep_largest", "fill_holes", "distance", "signed_distance"})),
       fmt::format("component {} iterations=2",
                   dice.one_of(std::array{"diffuse", "curvature_anisotropic_diffusion"})),
-      fmt::format("resample matrix=0.9,0.3,0.2,-1,-0.3,1,0.1,2,0,-0.2,1.1,0 interpolation={}",
+      // A slice cannot be turned out of its plane.
+      fmt::format("resample {} interpolation={}",
+                  size[2] == 1 ? "spacing=0.8" : "matrix=0.9,0.3,0.2,-1,-0.3,1,0.1,2,0,-0.2,1.1,0",
                   dice.one_of(std::array{"nearest", "linear", "cubic"})),
       dice.one_of(std::array{"shrink", "reorient to=AIR", "bilateral sigma=0.4"})});
 }

@@ -169,7 +169,7 @@ TEST(Region, NeededIsWhatTheResultIsMadeFrom) {
     EXPECT_EQ(of_a_part(parse_steps(split_steps(steps))(scan)), (Region{{}, {40, 30, 20}}))
         << steps;
   }
-  EXPECT_EQ(of_a_part(Volume{scan.geometry}.image()), Region{});
+  EXPECT_EQ(of_a_part(Volume{scan.geometry()}.image()), Region{});
 }
 
 TEST(Region, NamesABadArgument) {

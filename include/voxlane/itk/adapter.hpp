@@ -30,9 +30,10 @@ struct VOXLANE_API ItkJob {
 
   /// One of ITK's sizes or arrays.
   template <class T, class Array>
-  PerAxis<T> per_axis(const Array& values) const {
-    const auto at = [&](unsigned axis) { return static_cast<T>(values[axis]); };
-    return from.dimension == 2 ? PerAxis<T>(at(0), at(1)) : PerAxis<T>(at(0), at(1), at(2));
+  static PerAxis<T> per_axis(const Array& values) {
+    std::array<T, 3> each{};
+    std::copy(values.begin(), values.end(), each.begin());
+    return each;
   }
 
   /// Where ITK's recursive Gaussian refuses, or is no Gaussian any more.

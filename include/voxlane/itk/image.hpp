@@ -2,6 +2,10 @@
 
 // itk::Image and itk::VectorImage, in 2D and 3D, to and from voxlane::Image. Each throws Error.
 
+#if __cplusplus < 202002L
+#error "voxlane's ITK classes need C++20: link voxlane::voxlane too"
+#endif
+
 #include <itkImage.h>
 
 #include "voxlane/error.hpp"

@@ -66,9 +66,14 @@ class SignedMaurerDistanceMapImageFilter
                                 itk::SignedMaurerDistanceMapImageFilter<In, Out>> {
   Image compute(const detail::ItkJob& job) override {
     detail::need(job.to.type == PixelType::float32, "its distances are not float");
-    const Image objects = job.requested_input() != static_cast<double>(this->GetBackgroundValue());
+    const Image objects = job.input != static_cast<double>(this->GetBackgroundValue());
     return signed_distance(job.spaced(objects, this->GetUseImageSpacing()),
                            {this->GetInsideIsPositive(), this->GetSquaredDistance()});
+  }
+
+  // The stock filter does so only as it runs, by way of the filters inside it.
+  void EnlargeOutputRequestedRegion(itk::DataObject* output) override {
+    output->SetRequestedRegionToLargestPossibleRegion();
   }
 };
 

@@ -73,8 +73,10 @@ void check_in_plane(const Sample& op, std::string_view what, const Geometry& pla
                     const Geometry& grid) {
   if (const auto [low, high] = op.spans_of(Box::whole(grid.size), {})[2];
       low < -0.5 || high > 0.5) {
-    fail("resample: the {} is 2D, and the result does not lie in its plane: {}; and {}", what,
-         describe(plane), describe(grid));
+    fail(
+        "resample: the {} is 2D, and the result, after any transform, does not lie in its plane: "
+        "{}; and {}",
+        what, describe(plane), describe(grid));
   }
 }
 
