@@ -2,7 +2,8 @@
 
 PYTHON := build/venv/bin/python
 
-.PHONY: build demo test test-suites test-sanitized test-python lint bench docs clean
+.PHONY: build demo test test-suites test-sanitized test-python itk-examples
+.PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk docs clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-python)
 .NOTPARALLEL:
 endif
@@ -33,6 +34,23 @@ test-sanitized:
 test-python:
 	$(PYTHON) -m pytest
 
+itk-examples: build/venv/installed
+	scripts/install-packages build examples
+	$(MAKE) build
+	cmake -S tests/itk/debian_examples -B build/itk-examples -G Ninja -DCMAKE_BUILD_TYPE=Release
+	cmake --build build/itk-examples
+
+test-itk-examples: itk-examples
+	$(PYTHON) -m pytest tests/python/test_plugin.py
+
+test-itk-5.4:
+	scripts/install-packages build test
+	test -d build/conda-itk || \
+	  micromamba create --yes --quiet --prefix $(CURDIR)/build/conda-itk --channel conda-forge libitk-devel=5.4
+	cmake --preset itk-5.4
+	cmake --build build/itk-5.4
+	ctest --test-dir build/itk-5.4 --output-on-failure --parallel 2 --tests-regex '^(cpu|io|itk)$$'
+
 lint: build/venv/installed
 	scripts/install-packages build lint
 	cmake --preset lint
@@ -42,6 +60,9 @@ bench: build/venv/installed
 	scripts/install-packages build
 	$(MAKE) build
 	$(PYTHON) -m bench
+
+bench-itk: itk-examples
+	$(PYTHON) -m bench.itk
 
 docs: build
 	sed -i '/^## Reference$$/q' docs/operations.md

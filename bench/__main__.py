@@ -1,32 +1,23 @@
 """Times voxlane, a plain copy and the installed peers, and updates docs/performance.md."""
 
 import argparse
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
+from bench.machine import BUILD, describe, usable_devices
 from bench.measure import measure
+from bench.page import DOCS, replace_section
 from bench.peers import installed_peers
-from bench.report import draw_chart, replace_section, table
+from bench.report import draw_chart, table
 from bench.workloads import WORKLOADS
-
-ROOT = Path(__file__).resolve().parents[1]
-
-
-def usable_devices(programs: Path) -> dict[str, str]:
-    """Each one's description by its name, the preferred one first."""
-    lines = subprocess.check_output([programs / "voxlane", "devices"], text=True).splitlines()
-    pairs = (line.split(maxsplit=1) for line in lines if "unavailable:" not in line)
-    return {name: rest.rsplit(",", 1)[0] for name, rest in pairs}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="time the CPU even if there is a GPU")
     parser.add_argument("--only", default="", help="print only the rows whose name matches this")
-    parser.add_argument("--programs", type=Path, default=ROOT / "build/bin")
+    parser.add_argument("--programs", type=Path, default=BUILD / "bin")
     options = parser.parse_args()
 
     models = usable_devices(options.programs)
@@ -50,13 +41,12 @@ def main() -> None:
     if options.only:
         return
 
-    cores = f"{len(os.sched_getaffinity(0))} cores"
-    machine = f"{model}, {cores}" if kind == "cpu" else f"{model}; its host has {cores}"
+    machine = describe(model, kind == "gpu")
     versions = ", ".join(f"{peer.name} {peer.version}" for peer in peers)
     chart = f"performance-{kind}.png"
-    draw_chart(rows, f"{model}, {256 if kind == 'cpu' else 512}³ voxels", ROOT / "docs" / chart)
+    draw_chart(rows, f"{model}, {256 if kind == 'cpu' else 512}³ voxels", DOCS / chart)
     text = f"{machine}. {versions}.\n\n{table(rows)}\n\n![The table as a chart]({chart})"
-    replace_section(ROOT / "docs/performance.md", kind, text)
+    replace_section(DOCS / "performance.md", kind, text)
 
 
 if __name__ == "__main__":

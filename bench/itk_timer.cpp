@@ -40,7 +40,7 @@ double seconds_of(const Pipeline& pipeline) {
   std::vector<double> times;
   for (double total = 0; times.size() < 2 || (total < 1 && times.size() < 300);
        total += times.back()) {
-    pipeline.filters.front()->Modified();
+    pipeline.filters.front()->GetIndexedInputs()[0]->Modified();
     const auto start = std::chrono::steady_clock::now();
     pipeline.filters.back()->Update();
     times.push_back(

@@ -1,11 +1,11 @@
 """The table and the chart of docs/performance.md."""
 
-import re
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from bench.measure import Row
+from bench.page import figure, markdown_table
 
 PEER_COLOURS = {
     "CuPy": "#e69f00",
@@ -17,19 +17,12 @@ PEER_COLOURS = {
 VOXLANE_COLOURS = ["#003f88", "#56b4e9"]
 
 
-def figure(value: float | None) -> str:
-    """Three digits, or all that stand before the point."""
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if value >= 99.5 else f"{value:#.3g}"
-
-
 def table(rows: list[Row]) -> str:
     devices = list(rows[0].voxlane)
     peers = [name for name in PEER_COLOURS if any(name in row.peers for row in rows)]
     ours = [f"voxlane {device}" for device in devices]
-    lines = [["Workload", *ours, "copy", *peers, "× copy", "× faster than the best peer"]]
-    lines.append(["---"] + ["---:"] * (len(lines[0]) - 1))
+    head = ["Workload", *ours, "copy", *peers, "× copy", "× faster than the best peer"]
+    lines = []
     for row in rows:
         time = row.voxlane[devices[0]]
         lines.append(
@@ -42,7 +35,7 @@ def table(rows: list[Row]) -> str:
                 f"{min(row.peers.values()) / time:.1f}" if row.peers else "",
             ]
         )
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return markdown_table(head, lines)
 
 
 def draw_chart(rows: list[Row], title: str, path: Path) -> None:
@@ -70,14 +63,3 @@ def draw_chart(rows: list[Row], title: str, path: Path) -> None:
     axes.grid(color="#e6e6e6")
     chart.legend(loc="outside lower center", ncols=4, frameon=False)
     chart.savefig(path, dpi=100)
-
-
-def replace_section(page: Path, name: str, text: str) -> None:
-    """Puts `text` between the page's <!-- name --> and <!-- /name -->."""
-    section = re.compile(f"(?<=<!-- {name} -->\n).*(?=<!-- /{name} -->)", re.DOTALL)
-    updated, count = section.subn(lambda _: text + "\n", page.read_text(encoding="utf-8"))
-    if count != 1:
-        raise ValueError(f"{page} has no section marked <!-- {name} -->")
-    temporary = page.with_suffix(".tmp")
-    temporary.write_text(updated, encoding="utf-8")
-    temporary.replace(page)

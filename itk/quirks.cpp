@@ -41,11 +41,20 @@ MorphologyOptions ball_or_box(const PerAxis<int>& radius, const std::vector<doub
 
 Image with_surround(decltype(dilate)* operation, const Image& mask, const MorphologyOptions& shape,
                     bool beyond) {
-  if (beyond == (operation == erode)) return operation(mask, shape);
   const auto [x, y, z] = shape.radius.values;
+  const auto apply = [&, is_wide_sphere = shape.shape == Shape::ball && x > 12 && x == y && x == z,
+                      reach = x + 0.5](const Image& image) {
+    if (!is_wide_sphere) return operation(image, shape);
+    // A distance map costs the same at any radius.
+    const Image voxels = ItkJob::spaced(image, false);
+    const Image result =
+        operation == erode ? distance(voxels == 0) > reach : distance(voxels) < reach;
+    return with_geometry(result, image.geometry());
+  };
+  if (beyond == (operation == erode)) return apply(mask);
   const Index margin{x, y, z};
   const Image padded = pad(mask, {margin, margin, Border::constant, beyond ? 1 : 0});
-  return crop(operation(padded != 0, shape), {margin, mask.geometry().size});
+  return crop(apply(padded != 0), {margin, mask.geometry().size});
 }
 
 Image resampled(const ItkJob& job, ResampleOptions options) {

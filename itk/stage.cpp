@@ -16,7 +16,9 @@
 namespace voxlane::detail {
 namespace {
 
-/// Under this many voxels, starting a GPU costs a program more than it gains.
+/// Under this many voxels, planning takes as long as ITK's filters.
+constexpr std::int64_t least_voxels = 1 << 12;
+/// Under this many, starting a GPU costs a program more than it gains.
 constexpr std::int64_t least_voxels_for_gpu = 1 << 20;
 
 int threads_of(itk::ProcessObject& filter) {
@@ -135,7 +137,8 @@ void ItkStage::generate() {
   const bool is_named = !options.device.empty();
   const std::int64_t voxels =
       std::max(voxels_in(input_layout().requested), voxels_in(output_layout().requested));
-  if (!is_named && voxels < traits().least_voxels) return fall_back("the image is small");
+  const bool gains = voxels >= least_voxels && (traits().gains_alone || handed_ || consumer_);
+  if (!gains && !is_named && traits().has_stock_code) return fall_back("it is as quick there");
 
   bool has_started = false;
   const auto progress = [&](double done) {

@@ -204,11 +204,20 @@ Ball ball_of(const itk::Size<3>& radius) {
 template <template <class, class, class> class Filter>
 void expect_binary_morphology(const Scan<uint8_t>* scan, const Slice<uint8_t>* slice) {
   using WithFlat = Filter<Slice<uint8_t>, Slice<uint8_t>, FlatKernel>;
+  const bool is_dilation = requires(WithFlat& filter) { filter.GetDilateValue(); };
+  const auto two_specks = phantom<Scan<uint8_t>>(2, 2);
+  two_specks->GetPixel({{5, 20, 9}}) = two_specks->GetPixel({{50, 44, 21}}) = 1;
   for (const bool beyond : {false, true}) {
     expect_as_itk<Filter<Scan<uint8_t>, Scan<uint8_t>, Ball>>(scan, exact, [=](auto& filter) {
       filter.SetKernel(ball_of({3, 2, 1}));
       filter.SetForegroundValue(3);
       filter.SetBackgroundValue(beyond ? 1 : 9);
+      filter.SetBoundaryToForeground(beyond);
+    });
+    expect_as_itk<Filter<Scan<uint8_t>, Scan<uint8_t>, Ball>>(two_specks, exact, [=](auto& filter) {
+      filter.SetKernel(ball_of({13, 13, 13}));
+      filter.SetForegroundValue(is_dilation ? 1 : 2);
+      filter.SetBackgroundValue(9);
       filter.SetBoundaryToForeground(beyond);
     });
     expect_as_itk<WithFlat>(slice, exact, [=](auto& filter) {

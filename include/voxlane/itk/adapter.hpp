@@ -56,8 +56,8 @@ class VOXLANE_API ItkStage {
  protected:
   struct Traits {
     bool has_stock_code = true;
-    /// Under this many voxels ITK's code is as quick.
-    std::int64_t least_voxels = 1 << 12;
+    /// Otherwise ITK's code is as quick, unless that would break a chain on the device.
+    bool gains_alone = true;
     /// The stock filter drops its output's memory, where others write over it.
     bool renews_output = false;
   };

@@ -56,9 +56,7 @@ class PipelineImageFilter
 
   Image compute(const detail::ItkJob& job) override { return function_.compute(job); }
 
-  detail::ItkStage::Traits traits() const override {
-    return {.has_stock_code = false, .least_voxels = 0};
-  }
+  detail::ItkStage::Traits traits() const override { return {.has_stock_code = false}; }
 
   detail::ItkFunction function_;
 };

@@ -37,6 +37,14 @@ class ResampleImageFilter
                                    .value = static_cast<double>(this->GetDefaultPixelValue())});
   }
 
+  // ITK's plainest cases take a few nanoseconds for each output voxel, and read no other input.
+  detail::ItkStage::Traits traits() const override {
+    const auto made = this->GetOutput()->GetRequestedRegion().GetNumberOfPixels();
+    const auto read = this->GetInput()->GetRequestedRegion().GetNumberOfPixels();
+    return {.gains_alone =
+                interpolation() == Interpolation::cubic || (made >= 1 << 18 && 4 * made >= read)};
+  }
+
   // The stock filter would have the interpolator compute its coefficients here.
   void GenerateInputRequestedRegion() override {
     if (interpolation() != Interpolation::cubic) {

@@ -22,8 +22,15 @@ class BinaryThresholdImageFilter
     const double outside_value = this->GetOutsideValue();
     const Image inside =
         threshold(job.input, {this->GetLowerThreshold(), this->GetUpperThreshold()});
+    // Fewer steps, where float32 is exact.
+    if (size_of(job.to.type) <= 2) return inside * (inside_value - outside_value) + outside_value;
     const Image marked = mask(cast(inside, {job.to.type}), {inside == 0, inside_value});
-    return outside_value == 0 ? marked : mask(marked, {inside, outside_value});
+    return mask(marked, {inside, outside_value});
+  }
+
+  // Compilers vectorise ITK's loop, except where it writes bytes.
+  detail::ItkStage::Traits traits() const override {
+    return {.gains_alone = sizeof(typename Out::PixelType) == 1};
   }
 };
 
@@ -48,7 +55,8 @@ class ConnectedComponentImageFilter
     }
     const auto connectivity = this->GetFullyConnected() ? Connectivity::full : Connectivity::face;
     const Image labels = components(objects, {connectivity}).evaluate(job.context);
-    const auto count = static_cast<itk::IdentifierType>(summarize(labels, job.context).max);
+    const Summary summary = summarize(max_projection(labels, {Axis::y}), job.context);
+    const auto count = static_cast<itk::IdentifierType>(summary.max);
     if (count >
         static_cast<itk::IdentifierType>(std::numeric_limits<typename Out::PixelType>::max())) {
       itkExceptionMacro(<< "The output's pixel type cannot number " << count << " objects.");
