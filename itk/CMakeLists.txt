@@ -2,6 +2,9 @@ set(modules ITKAnisotropicSmoothing ITKBinaryMathematicalMorphology ITKConnected
     ITKDisplacementField ITKDistanceMap ITKImageFeature ITKImageGradient ITKImageGrid
     ITKMathematicalMorphology ITKSmoothing ITKThresholding)
 find_package(ITK 5.2 REQUIRED COMPONENTS ${modules})
+if(NOT ITK_BUILD_SHARED)
+  message(FATAL_ERROR "The filters for ITK need its shared libraries: set VOXLANE_ITK=OFF")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp overrides/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/plugin.cpp$")
@@ -21,13 +24,18 @@ target_link_libraries(voxlane_uses_itk INTERFACE
 target_compile_options(voxlane_uses_itk INTERFACE -Wno-array-bounds)
 
 # A program that only registers the filters keeps its own C++ standard.
-target_link_libraries(voxlane_itk PRIVATE voxlane voxlane_uses_itk fmt::fmt INTERFACE $<LINK_ONLY:voxlane>)
+target_link_libraries(voxlane_itk PRIVATE voxlane voxlane_uses_itk fmt::fmt ${CMAKE_DL_LIBS}
+  INTERFACE $<LINK_ONLY:voxlane>)
 target_include_directories(voxlane_itk INTERFACE $<TARGET_PROPERTY:voxlane,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # ITK opens every library in the folder, so the plugin has one to itself.
 add_library(voxlane_itk_plugin MODULE plugin.cpp)
 set_target_properties(voxlane_itk_plugin PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/itk-plugin INSTALL_RPATH "$ORIGIN/../..")
-target_link_libraries(voxlane_itk_plugin PRIVATE voxlane_itk voxlane_uses_itk ${CMAKE_DL_LIBS})
-# ITK closes it at exit, when filters and threads may still be alive.
-target_link_options(voxlane_itk_plugin PRIVATE LINKER:-z,nodelete)
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/itk-plugin
+  BUILD_RPATH "$ORIGIN/../lib" INSTALL_RPATH "$ORIGIN/../..")
+add_dependencies(voxlane_itk_plugin voxlane_itk)
+target_include_directories(voxlane_itk_plugin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(voxlane_itk_plugin PRIVATE
+  VOXLANE_ITK_COMMON="$<TARGET_SONAME_FILE_NAME:ITKCommon>"
+  VOXLANE_ITK_FILTERS="$<TARGET_SONAME_FILE_NAME:voxlane_itk>")
+target_link_libraries(voxlane_itk_plugin PRIVATE ${CMAKE_DL_LIBS})

@@ -1,11 +1,12 @@
 #include "factory.hpp"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
+#include <itkVersion.h>
 
 #include <mutex>
 
 #include "settings.hpp"
-#include "voxlane/error.hpp"
 
 namespace voxlane {
 namespace detail {
@@ -49,24 +50,31 @@ itk::LightObject::Pointer Factory::CreateObject(const char* mangled_name) {
   return object;
 }
 
-itk::ObjectFactoryBase* make_itk_factory() {
-  auto* const factory = new Factory;
-  for (const auto add :
-       {add_smoothing, add_derivatives, add_morphology, add_segmentation, add_resampling}) {
-    add(*factory);
-  }
-  return factory;
-}
-
 }  // namespace detail
 
 namespace {
 
 std::mutex registration;
 
-itk::ObjectFactoryBase* linked_factory() {
-  static auto* const factory = detail::make_itk_factory();
+/// It keeps its first reference, and so lives to the end.
+itk::ObjectFactoryBase* make_factory() {
+  auto* const factory = new detail::Factory;
+  for (const auto add : {detail::add_smoothing, detail::add_derivatives, detail::add_morphology,
+                         detail::add_segmentation, detail::add_resampling}) {
+    add(*factory);
+  }
   return factory;
+}
+
+itk::ObjectFactoryBase* linked_factory() {
+  static auto* const factory = make_factory();
+  return factory;
+}
+
+const void* library_at(const void* address) {
+  Dl_info found{};
+  dladdr(address, &found);
+  return found.dli_fbase;
 }
 
 bool is_registered() {
@@ -76,11 +84,6 @@ bool is_registered() {
 }  // namespace
 
 void register_itk_filters() {
-  if (!detail::is_our_itk_release()) {
-    throw Error(
-        std::string("voxlane was built with ITK " ITK_VERSION_STRING ", and this program uses ") +
-        itk::Version::GetITKVersion());
-  }
   const std::scoped_lock lock(registration);
   if (!is_registered()) itk::ObjectFactoryBase::RegisterFactory(linked_factory());
 }
@@ -88,6 +91,15 @@ void register_itk_filters() {
 void unregister_itk_filters() {
   const std::scoped_lock lock(registration);
   if (is_registered()) itk::ObjectFactoryBase::UnRegisterFactory(linked_factory());
+}
+
+/// The plugin's itkLoad.
+extern "C" VOXLANE_API itk::ObjectFactoryBase* voxlane_itk_load() {
+  const auto* const ours = reinterpret_cast<const void*>(&itk::ObjectFactoryBase::ReHash);
+  if (library_at(__builtin_return_address(0)) == library_at(ours)) return make_factory();
+  // Another copy of ITK keeps a clock of its own, and its pipelines would miss changes.
+  std::fputs("voxlane: the plugin stays off for a second copy of ITK in this program\n", stderr);
+  return new detail::Factory;
 }
 
 }  // namespace voxlane

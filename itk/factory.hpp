@@ -2,12 +2,9 @@
 
 #include <itkImage.h>
 #include <itkObjectFactoryBase.h>
-#include <itkVersion.h>
 
 #include <set>
 #include <string>
-
-#include "voxlane/export.hpp"
 
 namespace voxlane::detail {
 
@@ -58,14 +55,5 @@ void add_derivatives(Factory& factory);
 void add_morphology(Factory& factory);
 void add_segmentation(Factory& factory);
 void add_resampling(Factory& factory);
-
-/// Whether the ITK that the program has loaded lays its classes out as the one compiled against.
-inline bool is_our_itk_release() {
-  return itk::Version::GetITKMajorVersion() == ITK_VERSION_MAJOR &&
-         itk::Version::GetITKMinorVersion() == ITK_VERSION_MINOR;
-}
-
-/// A new factory with one reference, which the caller takes over.
-VOXLANE_API itk::ObjectFactoryBase* make_itk_factory();
 
 }  // namespace voxlane::detail

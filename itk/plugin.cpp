@@ -1,38 +1,36 @@
-// What ITK loads from a folder in ITK_AUTOLOAD_PATH.
+// What ITK loads from a folder in ITK_AUTOLOAD_PATH. It links nothing of ITK's: two releases in one
+// process crash as the second one loads.
 
 #include <dlfcn.h>
 
 #include <cstdio>
 
-#include "factory.hpp"
+#include "voxlane/export.hpp"
 
 namespace {
 
-/// ITK has no way for a plugin to decline.
-struct EmptyFactory final : itk::ObjectFactoryBase {
-  const char* GetITKSourceVersion() const override { return itk::Version::GetITKSourceVersion(); }
-  const char* GetDescription() const override { return "voxlane, built for another ITK"; }
-};
+using Load = void* (*)();
 
-const void* library_at(const void* address) {
-  Dl_info found{};
-  dladdr(address, &found);
-  return found.dli_fbase;
+Load find_filters() noexcept {
+  if (!dlopen(VOXLANE_ITK_COMMON, RTLD_LAZY | RTLD_NOLOAD)) {
+    std::fputs("voxlane: the plugin stays off: the program does not use " VOXLANE_ITK_COMMON "\n",
+               stderr);
+    return nullptr;
+  }
+  // Never closed, since filters and threads may outlive the factory.
+  void* const library = dlopen(VOXLANE_ITK_FILTERS, RTLD_LAZY);
+  if (library) return reinterpret_cast<Load>(dlsym(library, "voxlane_itk_load"));
+  std::fprintf(stderr, "voxlane: the plugin stays off: %s\n", dlerror());
+  return nullptr;
 }
+
+const Load filters = find_filters();
 
 }  // namespace
 
-extern "C" VOXLANE_API itk::ObjectFactoryBase* itkLoad() {
-  // A second copy of ITK, as in a program linked statically, keeps a clock of its own, and
-  // pipelines would miss changes.
-  const auto* const ours = reinterpret_cast<const void*>(&itk::ObjectFactoryBase::ReHash);
-  if (library_at(__builtin_return_address(0)) == library_at(ours) &&
-      voxlane::detail::is_our_itk_release()) {
-    return voxlane::detail::make_itk_factory();
-  }
-  std::fputs(
-      "voxlane: the plugin stays off: it was built for the shared libraries of "
-      "ITK " ITK_VERSION_STRING ", and this program uses another ITK\n",
-      stderr);
-  return new EmptyFactory;
+// The only way for a plugin to decline is to have no itkLoad, so that is settled when ITK asks.
+extern "C" Load resolve_itk_load() {
+  return filters;
 }
+
+extern "C" VOXLANE_API void* itkLoad() __attribute__((ifunc("resolve_itk_load")));

@@ -10,8 +10,7 @@
 
 namespace voxlane {
 
-/// From now on, `New()` of the ITK filters that voxlane has gives voxlane's. Throws if the
-/// program's ITK is not the release that voxlane was built with.
+/// From now on, `New()` of the ITK filters that voxlane has gives voxlane's.
 VOXLANE_API void register_itk_filters();
 
 /// Undoes it. Filters that exist stay as they are.

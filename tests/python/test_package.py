@@ -50,7 +50,7 @@ def test_an_itk_program_gets_voxlane_by_the_plugin_or_by_one_line(root, prefix, 
 
     def outline(**variables):
         log = run(build / "outline", scan, tmp_path / "out.nii", VOXLANE_LOG="1", **variables)
-        return log.count(" ran on "), np.array(nib.load(tmp_path / "out.nii").dataobj)
+        return log.count(" ran on "), nib.load(tmp_path / "out.nii").get_fdata()
 
     compile_with("-DCMAKE_DISABLE_FIND_PACKAGE_voxlane=ON")
     runs, expected = outline()

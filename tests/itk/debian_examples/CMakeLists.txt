@@ -3,7 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 project(debian_examples LANGUAGES C CXX)
 
 set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
-find_package(ITK 5.2 REQUIRED COMPONENTS ITKImageFeature ITKIOMeta ITKIONIFTI ITKIOPNG)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKImageFeature ITKIOMeta ITKIONIFTI ITKIOPNG
+             ITKMathematicalMorphology)
 include(${ITK_USE_FILE})
 
 set(examples /usr/share/doc/insighttoolkit5-examples/examples)
