@@ -1,6 +1,8 @@
 # Naming the components keeps FFTW and the rest of ITK out.
 find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
              ITKTransformFactory)
+# From ITK 5.4 on the transforms' module depends on it all the same, though nothing here does.
+list(FILTER ITK_LIBRARIES EXCLUDE REGEX "Convolution|FFT|fftw")
 # 4.5 brought error handlers for each file.
 find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)

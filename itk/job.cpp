@@ -10,6 +10,14 @@ Image ItkJob::requested_input() const {
   return crop(input, {to.requested.start - from.buffered.start, to.requested.size});
 }
 
+Image ItkJob::padded(const Image& part, double value) const {
+  if (from.buffered == from.largest) return part;
+  const Index before = from.buffered.start - from.largest.start;
+  const Index after = from.largest.size - from.buffered.size - before;
+  return with_geometry(pad(part, {before, after, Border::constant, value}),
+                       from.geometry_of(from.largest));
+}
+
 Image ItkJob::precise_input() const {
   const auto is_wide = [](PixelType type) {
     return size_of(type) >= 4 && type != PixelType::float32;

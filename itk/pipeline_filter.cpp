@@ -72,16 +72,8 @@ void ItkFunction::request_input(itk::DataObject& input, const ItkLayout& from,
 }
 
 Image ItkFunction::compute(const ItkJob& job) const {
-  const Region& held = job.from.buffered;
-  const Region& all = job.from.largest;
-  Image whole = job.input;
-  if (held != all) {
-    // The function sees the whole grid, and the requested part reads none of the padding.
-    const Index before = held.start - all.start;
-    whole = with_geometry(pad(whole, {before, all.size - held.size - before}),
-                          job.from.geometry_of(all));
-  }
-  return cast(requested_part(function_(whole), job.to), {job.to.type});
+  // The requested part reads none of the padding.
+  return cast(requested_part(function_(job.padded(job.input, 0)), job.to), {job.to.type});
 }
 
 }  // namespace voxlane::detail

@@ -62,11 +62,14 @@ Image resampled(const ItkJob& job, ResampleOptions options) {
     need(options.interpolation != Interpolation::cubic || job.from.buffered.size[axis] > 2,
          "an axis has fewer than three voxels");
   }
-  // On the whole grid, so that a part has the samples that the whole has.
+  // Between the whole grids, so that a part has the samples that the whole has.
   options.like = job.to.geometry_of(job.to.largest);
-  const bool picks = options.interpolation == Interpolation::nearest;
-  const Image whole =
-      resample(picks ? cast(job.input, {job.to.type, true}) : job.precise_input(), options);
+  Image input = options.interpolation == Interpolation::nearest
+                    ? cast(job.input, {job.to.type, true})
+                    : job.precise_input();
+  // The padding has the default value, which the input's type may not hold.
+  if (job.from.buffered != job.from.largest && input.type() != job.to.type) input = input * 1;
+  const Image whole = resample(job.padded(input, options.value), options);
   if (job.to.requested == job.to.largest) return whole;
   return crop(whole, {job.to.requested.start - job.to.largest.start, job.to.requested.size});
 }

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <itkMultiThreaderBase.h>
 
+#include <cfenv>
 #include <chrono>
 #include <thread>
 
@@ -25,6 +26,10 @@ int threads_of(itk::ProcessObject& filter) {
   const unsigned threads = std::min(filter.GetNumberOfWorkUnits(),
                                     filter.GetMultiThreader()->GetMaximumNumberOfThreads());
   return threads < std::thread::hardware_concurrency() ? static_cast<int>(threads) : 0;
+}
+
+bool is_watched(const itk::ProcessObject& filter) {
+  return filter.HasObserver(itk::ProgressEvent()) || filter.HasObserver(itk::EndEvent());
 }
 
 [[noreturn]] void fail(const itk::ProcessObject& filter, std::string_view cause) {
@@ -57,11 +62,15 @@ ItkStage* ItkStage::willing_producer() {
   itk::DataObject* const input = input_object();
   auto* const producer = input ? dynamic_cast<ItkStage*>(input->GetSource().GetPointer()) : nullptr;
   if (!producer || producer->consumer_) return nullptr;
-  if (!input->ShouldIReleaseData() && !is_on("VOXLANE_ITK_RESIDENT")) return nullptr;
+  if (!input->ShouldIReleaseData()) {
+    // ITK would keep this image, so it must be possible to make it again.
+    const itk::DataObject* const first = producer->input_object();
+    const bool is_last_use = first && !first->GetSource() && first->ShouldIReleaseData();
+    if (is_last_use || !is_on("VOXLANE_ITK_RESIDENT")) return nullptr;
+  }
   // Observers may look at the image, and so may whatever makes another input.
-  const bool is_observed = producer->filter_.HasObserver(itk::EndEvent()) ||
-                           filter_.HasObserver(itk::StartEvent()) ||
-                           filter_.HasObserver(itk::EndEvent());
+  const bool is_observed = is_watched(producer->filter_) || is_watched(filter_) ||
+                           filter_.HasObserver(itk::StartEvent());
   const auto made_inputs = std::ranges::count_if(
       filter_.GetInputs(), [](const auto& each) { return each && each->GetSource(); });
   return is_observed || made_inputs > 1 ? nullptr : producer;
@@ -98,18 +107,29 @@ ItkJob ItkStage::make_job(const Context& context) const {
           from, output_layout(), context};
 }
 
-const char* ItkStage::deliver(const ItkJob& job, const Image& result) {
+bool ItkStage::deliver(const ItkJob& job, Image result) {
   // A program may be counting on the voxels to land in memory that it grafted or ran in place.
-  if (consumer_ && !job.to.is_shared && (handed_ || !is_in_place())) {
-    consumer_->handed_ = {result.evaluate(job.context), job.to.requested};
+  const bool hands_over = consumer_ && !job.to.is_shared && (handed_ || !is_in_place());
+  const bool keeps = hands_over || (traits().inspects_result && job.context.device().name != "cpu");
+  if (keeps) result = result.evaluate(job.context);
+  if (hands_over) {
+    consumer_->handed_ = {result, job.to.requested};
     output_object().ReleaseData();
-    count({.handovers = 1});
-    return ", and handed its result to the next filter";
+  } else {
+    if (traits().renews_output && job.to.is_shared) output_object().ReleaseData();
+    allocate_output();
+    result.copy_to(output_layout().memory(), job.context);
   }
-  if (traits().renews_output && job.to.is_shared) output_object().ReleaseData();
-  allocate_output();
-  result.copy_to(output_layout().memory(), job.context);
-  return "";
+  if (traits().inspects_result) inspect(job, keeps ? result : output_layout().share());
+  return hands_over;
+}
+
+const char* ItkStage::reason_to_pass(std::int64_t voxels, bool is_named) const {
+  if (!traits().has_stock_code) return nullptr;
+  // Vector code computes with infinities, and in lanes that it then drops.
+  if (fegetexcept() > 0) return "floating-point exceptions are trapped";
+  const bool gains = voxels >= least_voxels && (traits().gains_alone || handed_ || consumer_);
+  return gains || is_named ? nullptr : "it is as quick there";
 }
 
 void ItkStage::fall_back(std::string_view reason) {
@@ -135,10 +155,13 @@ void ItkStage::generate() {
   stop_pulling();
   const ItkOptions options = itk_options();
   const bool is_named = !options.device.empty();
+  const ItkLayout from = input_layout();
+  if (!handed_ && voxels_in(from.buffered) == 0 && voxels_in(from.requested) > 0) {
+    fail(filter_, "its input holds no voxels");
+  }
   const std::int64_t voxels =
-      std::max(voxels_in(input_layout().requested), voxels_in(output_layout().requested));
-  const bool gains = voxels >= least_voxels && (traits().gains_alone || handed_ || consumer_);
-  if (!gains && !is_named && traits().has_stock_code) return fall_back("it is as quick there");
+      std::max(voxels_in(from.requested), voxels_in(output_layout().requested));
+  if (const char* reason = reason_to_pass(voxels, is_named)) return fall_back(reason);
 
   bool has_started = false;
   const auto progress = [&](double done) {
@@ -152,10 +175,10 @@ void ItkStage::generate() {
                                          : voxels < least_voxels_for_gpu ? "cpu"
                                                                          : "auto",
                                          options.memory, threads_of(filter_), progress});
-  const char* destination = nullptr;
+  bool handed_over = false;
   try {
     const ItkJob job = make_job(context);
-    destination = deliver(job, fitted(job, compute(job)));
+    handed_over = deliver(job, fitted(job, compute(job)));
   } catch (const Cancelled&) {
     throw itk::ProcessAborted(__FILE__, __LINE__);
   } catch (const Error& error) {
@@ -167,11 +190,13 @@ void ItkStage::generate() {
   ran_stock_code_ = false;
   const Statistics moved = context.statistics();
   count({.runs = 1,
+         .handovers = handed_over ? 1 : 0,
          .uploaded_bytes = moved.uploaded_bytes,
          .downloaded_bytes = moved.downloaded_bytes});
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   log(filter_.GetNameOfClass(),
-      fmt::format("ran on {} in {:.1f} ms{}", context.device().name, time.count(), destination));
+      fmt::format("ran on {} in {:.1f} ms{}", context.device().name, time.count(),
+                  handed_over ? ", and handed its result to the next filter" : ""));
   filter_.UpdateProgress(1);
 }
 

@@ -149,6 +149,13 @@ TEST_P(Overrides, GradientMagnitude) {
       });
 }
 
+TEST_P(Overrides, GradientMagnitudeBesideTheFarValueOfFastMarching) {
+  std::fill_n(float_slice->GetBufferPointer(), 131 * 20 + 15,
+              std::numeric_limits<float>::max() / 2);
+  expect_as_itk<itk::GradientMagnitudeImageFilter<Slice<float>, Slice<float>>>(
+      float_slice, rounding, by_default);
+}
+
 TEST_P(Overrides, HessianAndObjectness) {
   using Hessian = itk::HessianRecursiveGaussianImageFilter<Scan<double>>;
   using SliceHessian = itk::HessianRecursiveGaussianImageFilter<Slice<float>>;
@@ -247,6 +254,8 @@ void expect_grey_morphology(const Scan<uint8_t>* scan, const Slice<float>* slice
   expect_as_itk<WithFlat>(slice, exact,
                           [](auto& filter) { filter.SetKernel(FlatKernel::Ball({{4, 4}})); });
   expect_fallback<WithFlat>(slice, [](auto& filter) { filter.SetBoundary(100); });
+  expect_fallback<WithFlat>(
+      slice, [](auto& filter) { filter.SetKernel(FlatKernel::Polygon({{3, 3}}, 4)); });
 }
 
 TEST_P(Overrides, GreyMorphology) {
@@ -282,6 +291,10 @@ TEST_P(Overrides, ConnectedComponent) {
     bytes->GetBufferPointer()[i] = i % 2;
   overflowing->SetInput(bytes);
   EXPECT_THROW(overflowing->Update(), itk::ExceptionObject);
+  std::fill_n(bytes->GetBufferPointer(), bytes->GetPixelContainer()->Size(), 0);
+  for (std::size_t i = 0; i < 255; ++i) bytes->GetBufferPointer()[2 * i] = 1;
+  overflowing->Update();
+  EXPECT_EQ(overflowing->GetObjectCount(), 255);
 }
 
 TEST_P(Overrides, SignedMaurerDistanceMap) {

@@ -7,6 +7,8 @@
 #include <itkLinearInterpolateImageFunction.h>
 #include <itkStreamingImageFilter.h>
 
+#include <cfenv>
+
 #include "harness.hpp"
 #include "voxlane/itk/smoothing.hpp"
 
@@ -135,6 +137,11 @@ TEST_P(Pipelines, NoAccessorMeetsAStaleVoxel) {
         outputs.push_back(observed.updated());
       }
     }
+    const Chain watched(true);
+    watched.gradient->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject&) {
+      EXPECT_GT(watched.gradient->GetInput()->GetPixel(place), 0);
+    });
+    outputs.push_back(watched.updated());
     return outputs;
   });
 }
@@ -173,6 +180,32 @@ TEST_P(Pipelines, StockFiltersMayStandBetweenAndBeside) {
       });
     }
   }
+}
+
+TEST_P(Pipelines, ResidentKeepsWhatCannotBeMadeAgainOrSaysThatItIsGone) {
+  setenv("VOXLANE_ITK_RESIDENT", "1", 1);
+  expect_as_with_itk([] {
+    const Chain chain(false);
+    chain.input->ReleaseDataFlagOn();
+    chain.updated();
+    chain.smoothing->SetSigma(2);
+    return std::vector{chain.updated()};
+  });
+  const Chain chain(false);
+  chain.updated();
+  chain.input->ReleaseData();
+  chain.smoothing->SetSigma(2);
+  EXPECT_THROW(chain.updated(), itk::ExceptionObject);
+}
+
+TEST_P(Pipelines, AProgramThatTrapsFloatingPointExceptionsStaysInITK) {
+  register_itk_filters();
+  const Chain chain(true);
+  const Since since;
+  feenableexcept(FE_DIVBYZERO);
+  chain.median->Update();
+  fedisableexcept(FE_DIVBYZERO);
+  EXPECT_EQ((*since).fallbacks, 1);
 }
 
 TEST_P(Pipelines, AChainStreams) {

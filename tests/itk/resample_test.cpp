@@ -116,6 +116,26 @@ TEST_P(Resample, ThroughEachKindOfTransform) {
                Error);
 }
 
+TEST_P(Resample, SettlesTiesAsITKWhereverIndicesStart) {
+  bytes->SetDirection(Slice<uint8_t>::New()->GetDirection());
+  bytes->SetSpacing(0.7);
+  bytes->SetOrigin(std::array{-123.3, 45.1}.data());
+  const auto twice_as_fine = [&](bool picks) {
+    return [=, this](OfBytes& filter) {
+      filter.SetOutputParametersFromImage(bytes);
+      filter.SetOutputSpacing(bytes->GetSpacing() / 2.0);
+      filter.SetSize({{300, 150}});
+      filter.SetDefaultPixelValue(7);
+      if (picks)
+        filter.SetInterpolator(itk::NearestNeighborInterpolateImageFunction<Slice<uint8_t>>::New());
+    };
+  };
+  expect_fallback<OfBytes>(bytes, twice_as_fine(true));
+  expect_fallback<OfBytes>(bytes, twice_as_fine(false));
+  bytes->SetRegions(bytes->GetBufferedRegion().GetSize());
+  expect_as_itk<OfBytes>(bytes, exact, twice_as_fine(true));
+}
+
 TEST_P(Resample, OntoAReferenceImageOrOneSliceOfAVolume) {
   expect_as_itk<OfFloats>(floats, rounding, [&](OfFloats& filter) {
     filter.SetReferenceImage(phantom<Scan<float>>());

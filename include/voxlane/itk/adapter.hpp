@@ -22,6 +22,9 @@ struct VOXLANE_API ItkJob {
   /// The input where the output is requested.
   Image requested_input() const;
 
+  /// `part`, which lies where the input is buffered, on the input's whole grid.
+  Image padded(const Image& part, double value) const;
+
   /// The input in float64 if float32 could not hold its values or the output's.
   Image precise_input() const;
 
@@ -60,6 +63,7 @@ class VOXLANE_API ItkStage {
     bool gains_alone = true;
     /// The stock filter drops its output's memory, where others write over it.
     bool renews_output = false;
+    bool inspects_result = false;
   };
 
   explicit ItkStage(itk::ProcessObject& filter) : filter_(filter) {}
@@ -69,6 +73,8 @@ class VOXLANE_API ItkStage {
   /// the output's type.
   virtual Image compute(const ItkJob& job) = 0;
   virtual Traits traits() const { return {}; }
+  /// Sees the output's voxels once they are computed, if the traits ask for that.
+  virtual void inspect(const ItkJob& /*job*/, const Image& /*output*/) {}
 
   /// Runs `update`, in which the filter before this one may hand over.
   void pull(const std::function<void()>& update);
@@ -92,8 +98,10 @@ class VOXLANE_API ItkStage {
   ItkStage* willing_producer();
   void stop_pulling();
   ItkJob make_job(const Context& context) const;
-  /// Says where the result went.
-  const char* deliver(const ItkJob& job, const Image& result);
+  /// Returns whether it was handed over.
+  bool deliver(const ItkJob& job, Image result);
+  /// Why voxlane should not even try, or null.
+  const char* reason_to_pass(std::int64_t voxels, bool is_named) const;
   void fall_back(std::string_view reason);
 
   itk::ProcessObject& filter_;

@@ -22,7 +22,13 @@ VOXLANE_API MorphologyOptions ball_or_box(const PerAxis<int>& radius,
 template <class Kernel>
 MorphologyOptions shape_of(const ItkJob& job, const Kernel& kernel) {
   need(job.from.type == job.to.type, "it changes the pixel type");
-  return ball_or_box(job.per_axis<int>(kernel.GetRadius()), {kernel.Begin(), kernel.End()});
+  const MorphologyOptions options =
+      ball_or_box(job.per_axis<int>(kernel.GetRadius()), {kernel.Begin(), kernel.End()});
+  if constexpr (requires { kernel.GetDecomposable(); }) {
+    // ITK goes along a polygon's lines, whatever its weights say.
+    need(options.shape == Shape::box || !kernel.GetDecomposable(), "its kernel is a polygon");
+  }
+  return options;
 }
 
 /// `dilate` or `erode` of a mask, beyond whose edge lies `beyond`.

@@ -30,6 +30,9 @@ class ResampleImageFilter
     const auto interpolation = this->interpolation();
     if (!interpolation) throw Error("it has another interpolator");
     detail::need(!this->GetExtrapolator(), "it has an extrapolator");
+    const bool starts_at_0 = job.from.largest.start == Index{} && job.to.largest.start == Index{};
+    detail::need(starts_at_0 || !has_ties(*interpolation == Interpolation::nearest),
+                 "it samples halfway between voxels, and a first index is not 0");
     // As the stock filter leaves it.
     this->GetModifiableInterpolator()->SetInputImage(nullptr);
     return detail::resampled(job, {.transform = transform_from_itk(*this->GetTransform()),
@@ -51,6 +54,28 @@ class ResampleImageFilter
       return itk::ResampleImageFilter<In, Out>::GenerateInputRequestedRegion();
     }
     const_cast<In*>(this->GetInput())->SetRequestedRegionToLargestPossibleRegion();
+  }
+
+  /// Whether samples along the output's axes lie on the input's edge, or on any voxel's. Rounding
+  /// then decides whole planes, and voxlane rounds as ITK only if both count from index 0.
+  bool has_ties(bool between_any_voxels) const {
+    const In& input = *this->GetInput();
+    const auto within = input.GetLargestPossibleRegion();
+    const auto grid = this->GetOutput()->GetLargestPossibleRegion();
+    for (unsigned line = 0; line < Out::ImageDimension; ++line) {
+      for (auto index = grid.GetIndex(); grid.IsInside(index); ++index[line]) {
+        const auto position = input.template TransformPhysicalPointToContinuousIndex<double>(
+            this->GetTransform()->TransformPoint(
+                this->GetOutput()->template TransformIndexToPhysicalPoint<double>(index)));
+        for (unsigned axis = 0; axis < In::ImageDimension; ++axis) {
+          const double place = position[axis] + 0.5 - within.GetIndex(axis);
+          const double face = std::round(place);
+          const bool counts = between_any_voxels || face == 0 || face == within.GetSize(axis);
+          if (counts && std::abs(place - face) < 1e-9) return true;
+        }
+      }
+    }
+    return false;
   }
 
   std::optional<Interpolation> interpolation() const {

@@ -53,16 +53,24 @@ class ConnectedComponentImageFilter
       detail::need(detail::layout_of(*allowed).buffered == job.to.requested, "its mask is larger");
       objects = mask(objects, {with_geometry(share_itk(*allowed), objects.geometry())});
     }
-    const auto connectivity = this->GetFullyConnected() ? Connectivity::full : Connectivity::face;
-    const Image labels = components(objects, {connectivity}).evaluate(job.context);
-    const Summary summary = summarize(max_projection(labels, {Axis::y}), job.context);
-    const auto count = static_cast<itk::IdentifierType>(summary.max);
-    if (count >
-        static_cast<itk::IdentifierType>(std::numeric_limits<typename Out::PixelType>::max())) {
-      itkExceptionMacro(<< "The output's pixel type cannot number " << count << " objects.");
+    return components(objects,
+                      {this->GetFullyConnected() ? Connectivity::full : Connectivity::face});
+  }
+
+  detail::ItkStage::Traits traits() const override { return {.inspects_result = true}; }
+
+  void inspect(const detail::ItkJob& job, const Image& output) override {
+    const auto highest = [&](const Image& labels) {
+      return summarize(max_projection(labels, {Axis::y}), job.context).max;
+    };
+    // The output saturates, so at its type's limit there may be more.
+    const double most = std::numeric_limits<typename Out::PixelType>::max();
+    const double count = highest(output);
+    if (count == most && highest(compute(job)) > most) {
+      itkExceptionMacro(<< "There are more objects than the " << most
+                        << " that the output's type holds.");
     }
-    count_ = count;
-    return labels;
+    count_ = static_cast<itk::IdentifierType>(count);
   }
 
   itk::IdentifierType count_ = 0;

@@ -63,7 +63,11 @@ KERNEL void derivative(TILES, const Factors factors) {
     GLOBAL Out* voxel = out + offset_of(out_at, x, y, z);
     if (KIND == kind_laplacian) *voxel = on_store(d[0] + d[1] + d[2], x, y, z, 0);
     if (KIND == kind_magnitude) {
-      *voxel = on_store(sqrt(fma(d[2], d[2], fma(d[1], d[1], d[0] * d[0]))), x, y, z, 0);
+      // Scaled down where the squares would overflow, as beside the far value of a distance map.
+      const bool is_huge = fabs(d[0]) + fabs(d[1]) + fabs(d[2]) > 0x1p60f;
+      const Real down = is_huge ? 0x1p-70f : 1;
+      const Real a = d[0] * down, b = d[1] * down, c = d[2] * down;
+      *voxel = on_store(sqrt(fma(c, c, fma(b, b, a * a))) * (is_huge ? 0x1p70f : 1), x, y, z, 0);
     }
     UNROLL
     for (int c = 0; c < COMPONENTS; ++c) {

@@ -47,7 +47,12 @@ void derive_row(const Derivative& op, const Neighbours<Real> rows, int64_t width
     if (Result == Kind::laplacian) {
       hn::Store(hn::Add(hn::Add(dx, dy), dz), d, out + x);
     } else if (Result == Kind::magnitude) {
-      hn::Store(hn::Sqrt(hn::MulAdd(dz, dz, hn::MulAdd(dy, dy, hn::Mul(dx, dx)))), d, out + x);
+      // Scaled down where the squares would overflow, as beside the far value of a distance map.
+      const auto is_huge = hn::Gt(hn::Abs(dx) + hn::Abs(dy) + hn::Abs(dz), set(0x1p60));
+      const auto down = hn::IfThenElse(is_huge, set(0x1p-70), set(1));
+      const auto [a, b, c] = std::array{dx * down, dy * down, dz * down};
+      const auto length = hn::Sqrt(hn::MulAdd(c, c, hn::MulAdd(b, b, a * a)));
+      hn::Store(hn::IfThenElse(is_huge, length * set(0x1p70), length), d, out + x);
     } else if (op.rotates) {
       for (int64_t c = 0; c < 3; ++c) {
         const double* row = &op.rotation[3 * c];
