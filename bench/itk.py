@@ -46,7 +46,10 @@ def main() -> None:
                 if example.dtype == "uint8"
                 else share(outcome.largest_difference, outcome.largest_value)
             )
-    rows = [[name, in_examples.get(name, ""), *cells] for name, cells in timed(build, device, 256).items()]
+    rows = [
+        [name, in_examples.get(name, ""), *cells]
+        for name, cells in timed(build, device, 256).items()
+    ]
     side = 256 if device == "cpu" else 512
     rows.append([f"the chain, {side}³", "", "", *timed(build, device, side, "chain")["chain"][1:]])
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-
-from bench.inputs import Array
+from numpy.typing import NDArray
 
 SLICE = "BrainProtonDensitySlice.png"
 
@@ -40,10 +39,29 @@ EXAMPLES = [
     of_one("GradientMagnitudeRecursiveGaussian", "a.mhd 3"),
     of_one("BinaryThreshold", "a.mhd 150 180 0 255"),
     of_one("Resample", "a.mhd 15 1.2", "5"),
-    Example("MathematicalMorphologyBinaryFilters", ["BinaryErode", "BinaryDilate"], "a.mhd b.mhd 150 180"),
-    Example("MathematicalMorphologyGrayscaleFilters", ["GrayscaleErode", "GrayscaleDilate"], "a.mhd b.mhd"),
-    Example("DanielssonDistanceMapImageFilter", ["ConnectedComponent"], "a.mhd b.mhd offsets.mha", "FivePoints.png"),
-    Example("VesselnessMeasureImageFilter", ["HessianRecursiveGaussian"], "a.mhd 2", "KmeansTest_T1UCharRaw.nii.gz", "float32"),
+    Example(
+        "MathematicalMorphologyBinaryFilters",
+        ["BinaryErode", "BinaryDilate"],
+        "a.mhd b.mhd 150 180",
+    ),
+    Example(
+        "MathematicalMorphologyGrayscaleFilters",
+        ["GrayscaleErode", "GrayscaleDilate"],
+        "a.mhd b.mhd",
+    ),
+    Example(
+        "DanielssonDistanceMapImageFilter",
+        ["ConnectedComponent"],
+        "a.mhd b.mhd offsets.mha",
+        "FivePoints.png",
+    ),
+    Example(
+        "VesselnessMeasureImageFilter",
+        ["HessianRecursiveGaussian"],
+        "a.mhd 2",
+        "KmeansTest_T1UCharRaw.nii.gz",
+        "float32",
+    ),
 ]
 
 
@@ -54,19 +72,34 @@ class Outcome:
     largest_value: float
 
 
-def outputs(example: Example, folder: Path, variables: dict[str, str]) -> tuple[Array, str]:
+def outputs(
+    example: Example, folder: Path, variables: dict[str, str]
+) -> tuple[NDArray[np.float64], str]:
     """All their voxels in a row, and the log."""
     with TemporaryDirectory() as work:
-        command = [str(folder / example.program), str(folder / example.input), *example.arguments.split()]
+        command = [
+            str(folder / example.program),
+            str(folder / example.input),
+            *example.arguments.split(),
+        ]
         log = subprocess.run(
-            command, cwd=work, env=os.environ | variables, capture_output=True, text=True, check=True
+            command,
+            cwd=work,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            check=True,
         ).stderr
         parts = [np.fromfile(path, example.dtype) for path in sorted(Path(work).glob("*.raw"))]
     return np.concatenate(parts).astype(np.float64), log
 
 
 def compare(example: Example, build: Path, device: str) -> Outcome:
-    plugin = {"ITK_AUTOLOAD_PATH": str(build / "itk-plugin"), "VOXLANE_DEVICE": device, "VOXLANE_LOG": "1"}
+    plugin = {
+        "ITK_AUTOLOAD_PATH": str(build / "itk-plugin"),
+        "VOXLANE_DEVICE": device,
+        "VOXLANE_LOG": "1",
+    }
     expected, _ = outputs(example, build / "itk-examples", {"ITK_AUTOLOAD_PATH": ""})
     actual, log = outputs(example, build / "itk-examples", plugin)
     return Outcome(

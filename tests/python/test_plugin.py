@@ -24,12 +24,19 @@ def test_an_example_writes_what_it_writes_without_the_plugin(example, quick_devi
 
 @pytest.mark.parametrize("beside_ours", [False, True])
 def test_a_program_with_another_itk_is_left_alone(root, beside_ours):
-    program = "import SimpleITK as s; print(s.Median(s.Image([64] * 3, s.sitkFloat32) + 7)[1, 1, 1])"
+    program = (
+        "import SimpleITK as s; print(s.Median(s.Image([64] * 3, s.sitkFloat32) + 7)[1, 1, 1])"
+    )
     if beside_ours:
         program = f"import ctypes; ctypes.CDLL('build/lib/libvoxlane_io.so'); {program}"
     env = os.environ | {"ITK_AUTOLOAD_PATH": "build/itk-plugin"}
     result = subprocess.run(
-        [sys.executable, "-c", program], cwd=root, env=env, capture_output=True, text=True, check=True
+        [sys.executable, "-c", program],
+        cwd=root,
+        env=env,
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert result.stdout == "7.0\n"
     assert "the plugin stays off" in result.stderr
