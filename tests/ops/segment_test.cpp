@@ -80,6 +80,10 @@ const Cases components_cases("components", [](CaseList& list) {
   list.push_back(components_case("of_a_u_across_tiles", u_shape(), false));
   list.push_back(components_case("of_nothing", random_mask({{35, 9, 5}}, 0), false));
   list.push_back(components_case("of_one_voxel", row_of(uint8, {9}), false));
+  const Volume specks = random_mask({{35, 19, 9}}, 0.01);
+  list.push_back(written_out("extra_with_empty_rows_and_a_formula", specks,
+                             "components add value=3",
+                             flooded(specks).map(float64, [](double label) { return label + 3; })));
   list.push_back(written_out("of_floats", row_of(float32, {0.25, -0.0, nan, -3, 0, 1e-30}),
                              "components", row_of(uint32, {1, 0, 2, 2, 0, 3})));
 });

@@ -2,7 +2,9 @@
 // slabs follow. components.cl has the same steps.
 
 #include <bit>
+#include <cstring>
 
+#include "device/hook.hpp"
 #include "ops/components/components.hpp"
 #include "ops/staged_block.hpp"
 
@@ -79,6 +81,11 @@ class SegmentSets {
       });
     }
     return last;
+  }
+
+  bool is_empty(const Index& row) const {
+    const Word* first = words_ + number_of(row);
+    return std::all_of(first, first + packed_.size[0], [](Word word) { return word == 0; });
   }
 
   /// Fills whole words of `labels`.
@@ -192,12 +199,24 @@ void LabelObjects::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& outpu
   const Word before = labels_before(output);
   const Word count = sets.number_sets(before) - before;
   const Index rows = packed.stretch(std::max<int64_t>(packed.size[0], 1 << 12));
+  const bool blanks_are_alike =
+      output.hook && std::ranges::count(output.hook->formula, Opcode::voxel, &Term::opcode) == 0;
   cpu.for_each_block(packed, rows, [&](const Box& part) {
     const Scratch<Word> labels(packed.size[0] * word_bits);
+    // Most rows of most masks are empty, and a copy of one saves converting it.
+    const std::byte* blank = nullptr;
     for_each_row(part, [&](const Index& row) {
+      const Index first{0, output.box.start[1] + row[1], output.box.start[2] + row[2]};
+      if (blanks_are_alike && sets.is_empty(row)) {
+        if (blank) {
+          std::memcpy(output.stored_at(first), blank,
+                      output.box.size[0] * size_of(output.stored_type));
+          return;
+        }
+        blank = output.stored_at(first);
+      }
       sets.write_row(row, labels.data());
-      store_row(labels.data(), output.box.size[0], output,
-                {0, output.box.start[1] + row[1], output.box.start[2] + row[2]});
+      store_row(labels.data(), output.box.size[0], output, first);
     });
   });
   if (in_slabs_) note_slab(output, count);

@@ -42,8 +42,8 @@ FUNCTION void eigenvalues_3d(const Real* m, Real* values) {
   yy *= scale;
   zz *= scale;
 
-  const Real determinant = dot3(xx, xy, xz, fma(yy, zz, -yz * yz), fma(yz, xz, -xy * zz),
-                                fma(xy, yz, -yy * xz));
+  const Real determinant =
+      dot3(xx, xy, xz, fma(yy, zz, -yz * yz), fma(yz, xz, -xy * zz), fma(xy, yz, -yy * xz));
   const Real size = fabs(determinant);
   Real root = fma(fma((Real)-0.01254f, size, (Real)0.15869f), size, (Real)1.73335f);
   UNROLL

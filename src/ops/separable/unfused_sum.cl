@@ -25,6 +25,7 @@ KERNEL void unfused_sum(TILES, GLOBAL const Real* taps, const int radius) {
   UNROLL
   for (int row = 0; row < ROWS; ++row) {
     const int y = y0 + row * step;
-    if (y < out_at.end.y) out[offset_of(out_at, x, y, start.z)] = on_store(sums[row], x, y, start.z, 0);
+    if (y < out_at.end.y)
+      out[offset_of(out_at, x, y, start.z)] = on_store(sums[row], x, y, start.z, 0);
   }
 }
