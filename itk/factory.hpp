@@ -31,13 +31,10 @@ class Factory final : public itk::ObjectFactoryBase {
   template <template <class, class> class Filter>
   void add_for_scans() {
     add<Filter, float, float>();
-// The linter learns nothing from more instances, and takes minutes over them.
-#ifndef __clang_analyzer__
     add<Filter, std::uint8_t, std::uint8_t, float>();
     add<Filter, std::int16_t, std::int16_t, float>();
     add<Filter, std::uint16_t, std::uint16_t, float>();
     add<Filter, double, double>();
-#endif
   }
 
  private:

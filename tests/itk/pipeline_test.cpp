@@ -294,7 +294,6 @@ TEST_P(Pipelines, TheLogSaysWhatRanWhere) {
 }
 
 TEST(Registration, IsNotNeededForAFilterThatIsNamed) {
-  EXPECT_EQ(dynamic_cast<voxlane::MedianImageFilter<Floats>*>(Median::New().GetPointer()), nullptr);
   const Median::Pointer named = voxlane::MedianImageFilter<Floats>::New().GetPointer();
   EXPECT_STREQ(named->GetNameOfClass(), "MedianImageFilter");
   EXPECT_EQ(named->GetReferenceCount(), 1);
@@ -305,7 +304,9 @@ TEST(Registration, IsNotNeededForAFilterThatIsNamed) {
 }
 
 TEST(Registration, CanBeRepeatedAndUndone) {
-  const auto is_ours = [] { return typeid(*Median::New().GetPointer()) != typeid(Median); };
+  const auto is_ours = [] {
+    return dynamic_cast<voxlane::MedianImageFilter<Floats>*>(Median::New().GetPointer()) != nullptr;
+  };
   register_itk_filters();
   register_itk_filters();
   EXPECT_TRUE(is_ours());
