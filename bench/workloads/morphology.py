@@ -18,8 +18,9 @@ def box_dilation(radius: int) -> Workload:
     recipes = {
         "ndimage": Recipe(lambda nd, a: nd.maximum_filter(a, width, mode="nearest"), 0),
         "cle": Recipe(lambda cle, a: cle.maximum_filter(a, None, *[radius] * 3, "box"), 0),
+        # ITK's method for a box takes nearly equal floats as equal, and can miss the largest.
         "itk": Recipe(
-            lambda itk, a: itk.GrayscaleDilate(a, [radius] * 3, itk.sitkBox), 0, cpu_only=True
+            lambda itk, a: itk.GrayscaleDilate(a, [radius] * 3, itk.sitkBox), 0, 0.01, cpu_only=True
         ),
     }
     steps = f"dilate shape=box radius={radius}"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/border.hpp"
+#include "core/types.hpp"
 
 namespace voxlane {
 
@@ -18,8 +19,10 @@ std::pair<int64_t, int64_t> Sample::taps(double low, double high, int64_t extent
     const double inside = std::clamp(position, -0.5, static_cast<double>(extent) - 0.5);
     return static_cast<int64_t>(std::floor(inside));
   };
-  const int64_t more = interpolation == Interpolation::cubic ? 1 : 0;
-  return {before(low) - more, before(high) + 1 + more};
+  if (interpolation == Interpolation::cubic) return {before(low) - 1, before(high) + 2};
+  // Beside an edge the CPU reads the outer two voxels, and picks one.
+  return {std::min(before(low), std::max<int64_t>(extent - 2, 0)),
+          std::max<int64_t>(before(high), 0) + 1};
 }
 
 Sample::Limits Sample::spans_of(const Box& output, const Limits& displaced_by) const {
@@ -56,6 +59,11 @@ Box Sample::input_box(int input, const Box& output, const Index& extent) const {
     needed.size[axis] = last - first + 1;
   }
   return needed;
+}
+
+bool needs_no_copy(const Sample& op, const Tile& input, const Tile& output) {
+  return op.interpolation != Interpolation::cubic && !input.hook &&
+         input.type == exact_real(output.type) && input.extent[0] > 1 && input.extent[1] > 1;
 }
 
 }  // namespace voxlane

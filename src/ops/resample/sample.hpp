@@ -52,4 +52,7 @@ struct Sample final : Op {
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
 };
 
+/// Whether the CPU can read the input's voxels as they are stored.
+bool needs_no_copy(const Sample& op, const Tile& input, const Tile& output);
+
 }  // namespace voxlane

@@ -1,5 +1,5 @@
-// A task finds its block's positions, copies the box of the input that they span, and gathers from
-// that copy: it is in the cache, of one type, and has the border in it.
+// A task finds its block's positions, and gathers from the input where that has the type to compute
+// in. Otherwise it first copies the box that they span, converted and with the border in it.
 
 #include <cstring>
 #include <limits>
@@ -21,11 +21,31 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<double> wide;
 constexpr int64_t block_width = row_padding;
-/// Offsets in a copy of this size are exact in float.
 constexpr int64_t max_staged_voxels = 1 << 19;
 
 template <class Value>
-struct alignas(64) Rows : std::array<std::array<Value, block_width>, 4> {};
+struct alignas(64) Rows : std::array<std::array<Value, block_width>, 3> {};
+
+/// Voxels of type Real: the input's own, or a copy.
+template <class Real>
+struct Source {
+  const Real* data;
+  /// The voxel at `data`.
+  Index start;
+  /// 0 along z for a slice.
+  Index strides;
+  /// From a voxel that is read to one that will be soon.
+  int64_t ahead;
+};
+
+/// Where a row's voxels lie in a Source.
+template <class Real>
+struct Places {
+  /// Along x, y and z. Along x it is -1 for a voxel that does not count.
+  Rows<Real> fractions;
+  /// Of the first taps.
+  alignas(64) std::array<std::int32_t, block_width> offsets;
+};
 
 /// As sample.cl's.
 template <int Taps, class Tag, class Vector>
@@ -33,8 +53,9 @@ HWY_INLINE Vector blend(Tag d, const std::array<Vector, Taps>& values, Vector t)
   if constexpr (Taps == 1) {
     return values[0];
   } else if constexpr (Taps == 2) {
+    const auto between = hn::MulAdd(t, hn::Sub(values[1], values[0]), values[0]);
     return hn::IfThenElse(hn::Gt(t, hn::Zero(d)),
-                          hn::MulAdd(t, hn::Sub(values[1], values[0]), values[0]), values[0]);
+                          hn::IfThenElse(hn::Lt(t, hn::Set(d, 1)), between, values[1]), values[0]);
   } else {
     const auto one = hn::Set(d, 1);
     const auto sixth = hn::Div(one, hn::Set(d, 6));
@@ -50,25 +71,33 @@ HWY_INLINE Vector blend(Tag d, const std::array<Vector, Taps>& values, Vector t)
   }
 }
 
-/// `places` has the fractions along x, y and z, and the offsets of the first taps, or -1. A voxel's
-/// taps along x are copied at once, which is quicker than a gather for each.
+/// A voxel's taps along x are copied at once, which is quicker than a gather for each.
 template <int Taps, class Real>
-HWY_NOINLINE void gather_row(const StagedBlock<Real>& staged, const Rows<Real>& places, Real fill,
+HWY_NOINLINE void gather_row(const Source<Real>& source, const Places<Real>& places, Real fill,
                              Real* row) {
   const hn::ScalableTag<Real> d;
   using Vectors = std::array<hn::Vec<decltype(d)>, Taps>;
-  const Index strides = staged.strides();
-  const bool is_flat = staged.box().size[2] == 1;
+  const auto& [fractions, offsets] = places;
+  const bool is_flat = source.strides[2] == 0;
   const int depth = is_flat ? 1 : Taps;
-  std::array<std::int32_t, block_width> offsets;
-  for (int64_t x = 0; x < block_width; ++x)
-    offsets[x] = std::max(static_cast<int>(places[3][x]), 0);
   alignas(64) std::array<std::array<Real, Taps * block_width>, std::size_t{Taps} * Taps> runs;
-  for (int i = 0; i < depth * Taps; ++i) {
-    const Real* source = staged.data() + i % Taps * strides[1] + i / Taps * strides[2];
-    HWY_UNROLL(8)
+  for (int k = 0; k < depth; ++k) {
+    std::array<const Real*, Taps> lines;
+    for (int j = 0; j < Taps; ++j)
+      lines[j] = source.data + j * source.strides[1] + k * source.strides[2];
+    // An address and not a pointer, since it may lie beyond the image.
+    const auto ahead = reinterpret_cast<std::uintptr_t>(lines.back()) + source.ahead * sizeof(Real);
+    HWY_UNROLL(4)
     for (int64_t x = 0; x < block_width; ++x) {
-      std::memcpy(&runs[i][Taps * x], source + offsets[x], Taps * sizeof(Real));
+      const int64_t offset = offsets[x];
+      if (k + 1 == depth && x % 2 == 0) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + offset * sizeof(Real)), 0, 2);
+      }
+      for (int j = 0; j < Taps; ++j) {
+        std::memcpy(&runs[k * Taps + j][Taps * x], lines[j] + offset, Taps * sizeof(Real));
+      }
+      // Otherwise the compiler gathers them into vectors, which takes longer.
+      HWY_FENCE;
     }
   }
   for (int64_t x = 0; x < block_width; x += lanes_of(d)) {
@@ -81,12 +110,12 @@ HWY_NOINLINE void gather_row(const StagedBlock<Real>& staged, const Rows<Real>& 
         if constexpr (Taps == 1) taps[0] = hn::Load(d, run);
         if constexpr (Taps == 2) hn::LoadInterleaved2(d, run, taps[0], taps[1]);
         if constexpr (Taps == 4) hn::LoadInterleaved4(d, run, taps[0], taps[1], taps[2], taps[3]);
-        rows[j] = blend<Taps>(d, taps, hn::Load(d, &places[0][x]));
+        rows[j] = blend<Taps>(d, taps, hn::Load(d, &fractions[0][x]));
       }
-      slices[k] = blend<Taps>(d, rows, hn::Load(d, &places[1][x]));
+      slices[k] = blend<Taps>(d, rows, hn::Load(d, &fractions[1][x]));
     }
-    const auto value = is_flat ? slices[0] : blend<Taps>(d, slices, hn::Load(d, &places[2][x]));
-    const auto is_outside = hn::Lt(hn::Load(d, &places[3][x]), hn::Zero(d));
+    const auto value = is_flat ? slices[0] : blend<Taps>(d, slices, hn::Load(d, &fractions[2][x]));
+    const auto is_outside = hn::Lt(hn::Load(d, &fractions[0][x]), hn::Set(d, -0.75));
     hn::Store(hn::IfThenElse(is_outside, hn::Set(d, fill), value), d, row + x);
   }
 }
@@ -104,9 +133,10 @@ class BlockSampler {
 
   void run() {
     const Box reach = find_reach();
-    if (reach.count() <= max_staged_voxels) {
-      return exact_real(output_.type) == PixelType::float32 ? fill_from<float>(reach)
-                                                            : fill_from<double>(reach);
+    const std::optional<Box> in_place = part_to_read_in_place(reach);
+    if (in_place || reach.count() <= max_staged_voxels) {
+      return exact_real(output_.type) == PixelType::float32 ? fill_from<float>(reach, in_place)
+                                                            : fill_from<double>(reach, in_place);
     }
     Index half = block_.size;
     int64_t& longest = *std::ranges::max_element(half);
@@ -189,46 +219,93 @@ class BlockSampler {
     return reach;
   }
 
-  /// What gather_row takes, for a row. Gives whether any position counts.
-  bool find_places(const Index& first, const Box& reach, Rows<double>& places) {
+  /// Gives whether any position of the row counts.
+  template <class Real>
+  bool find_places(const Index& first, const Source<Real>& source, Places<Real>& places) {
+    const hn::Rebind<Real, decltype(wide)> reals;
+    const hn::Rebind<std::int32_t, decltype(wide)> integers;
+    const bool is_linear = op_.interpolation == Interpolation::linear;
     const auto rounding = hn::Set(wide, op_.interpolation == Interpolation::nearest ? 0.5 : 0);
     const int64_t more = op_.interpolation == Interpolation::cubic ? 1 : 0;
-    const Index strides{1, reach.size[0], reach.size[2] == 1 ? 0 : reach.size[0] * reach.size[1]};
     int64_t corner = 0;
-    for (int i = 0; i < 3; ++i) corner += (reach.start[i] + more) * strides[i];
+    std::array<Vector, 3> strides, lowest, highest;
+    for (int i = 0; i < 3; ++i) {
+      corner += (source.start[i] + more) * source.strides[i];
+      strides[i] = hn::Set(wide, static_cast<double>(source.strides[i]));
+      // Beside the edge, a fraction beyond 0 to 1 picks the outer tap.
+      lowest[i] = hn::Set(wide, more > 0 ? -1 : 0);
+      highest[i] = hn::Set(wide, static_cast<double>(std::max<int64_t>(
+                                     inputs_[0].extent[i] - (is_linear ? 2 : 1), 0)));
+    }
     bool any_counts = false;
     for_each_position(first, [&](int64_t x, const auto& position, auto counts) HWY_ATTR {
       any_counts |= !hn::AllFalse(wide, counts);
       auto offset = hn::Set(wide, static_cast<double>(-corner));
       for (int i = 0; i < 3; ++i) {
-        const auto before = hn::Floor(hn::Add(position[i], rounding));
-        hn::Store(hn::IfThenElseZero(counts, hn::Sub(position[i], before)), wide, &places[i][x]);
-        offset = hn::MulAdd(before, hn::Set(wide, static_cast<double>(strides[i])), offset);
+        const auto before =
+            hn::Min(hn::Max(hn::Floor(hn::Add(position[i], rounding)), lowest[i]), highest[i]);
+        const auto fraction =
+            hn::IfThenElse(counts, hn::Sub(position[i], before), hn::Set(wide, -1));
+        if constexpr (std::is_same_v<Real, double>) {
+          hn::Store(fraction, reals, &places.fractions[i][x]);
+        } else {
+          hn::Store(hn::DemoteTo(reals, fraction), reals, &places.fractions[i][x]);
+        }
+        offset = hn::MulAdd(before, strides[i], offset);
       }
-      hn::Store(hn::IfThenElse(counts, offset, hn::Set(wide, -1)), wide, &places[3][x]);
+      hn::Store(hn::DemoteTo(integers, hn::IfThenElseZero(counts, offset)), integers,
+                &places.offsets[x]);
     });
     return any_counts;
   }
 
+  /// The part of `reach` in the image, if it can be read where it is.
+  std::optional<Box> part_to_read_in_place(const Box& reach) const {
+    const Tile& input = inputs_[0];
+    Box part;
+    for (int axis = 0; axis < 3; ++axis) {
+      part.start[axis] = std::max<int64_t>(reach.start[axis], 0);
+      part.size[axis] = std::min(reach.end(axis), input.extent[axis]) - part.start[axis];
+    }
+    const bool offsets_fit =
+        part.size[2] * input.slice_stride() <= std::numeric_limits<std::int32_t>::max();
+    if (part.count() == 0 || !offsets_fit || !needs_no_copy(op_, input, output_)) return {};
+    ensure(input.box.contains(part), "a sample leaves its tile");
+    return part;
+  }
+
   template <class Real>
-  void fill_from(const Box& reach) {
+  Source<Real> source_at(const void* data, const Index& start, Index strides) const {
+    if (inputs_[0].extent[2] == 1) strides[2] = 0;
+    const Point here = op_.positions.at({0, 0, 0});
+    const Point soon = op_.positions.at(block_.size[2] > 1 ? Index{0, 0, 1} : Index{0, 4, 0});
+    int64_t ahead = 0;
+    for (int i = 0; i < 3; ++i)
+      ahead += std::llround(std::clamp(soon[i] - here[i], -99.0, 99.0)) * strides[i];
+    return {static_cast<const Real*>(data), start, strides, ahead};
+  }
+
+  template <class Real>
+  void fill_from(const Box& reach, const std::optional<Box>& in_place) {
     const auto fill = static_cast<Real>(op_.fill);
-    const StagedBlock<Real> staged(reach);
+    const StagedBlock<Real> staged(in_place ? Box{} : reach);
     const std::array gathers{gather_row<1, Real>, gather_row<2, Real>, gather_row<4, Real>};
-    Rows<double> exact;
-    Rows<Real> places;
+    Places<Real> places;
     alignas(64) std::array<Real, block_width> row;
     for (int c = 0; c < output_.components; ++c) {
+      const Tile input = inputs_[0].plane(c);
       const Tile plane = output_.plane(c);
-      staged.load(inputs_[0].plane(c), op_.border(), pixel_type_of<Real>());
+      staged.load(input, op_.border(), pixel_type_of<Real>());
+      const Source<Real> source =
+          in_place ? source_at<Real>(input.host_at(in_place->start), in_place->start,
+                                     {1, input.row_stride(), input.slice_stride()})
+                   : source_at<Real>(staged.data(), reach.start, staged.strides());
       for_each_row(block_, [&](const Index& first) HWY_ATTR {
         prefetch_row(plane, {first[0], first[1] + 2, first[2]}, block_.size[0]);
-        if (reach.count() == 0 || !find_places(first, reach, exact)) {
+        if (reach.count() == 0 || !find_places(first, source, places)) {
           row.fill(fill);
         } else {
-          convert_values(&exact, PixelType::float64, &places, pixel_type_of<Real>(),
-                         4 * block_width);
-          gathers.at(static_cast<int>(op_.interpolation))(staged, places, fill, row.data());
+          gathers.at(static_cast<int>(op_.interpolation))(source, places, fill, row.data());
         }
         store_row(row.data(), block_.size[0], plane, first);
       });
@@ -258,8 +335,10 @@ namespace voxlane {
 HWY_EXPORT(sample_block);
 
 void Sample::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
+  // A copy has a margin, which takes less of a larger block.
+  const int64_t side = needs_no_copy(*this, inputs[0], output) ? 16 : 32;
   cpu.for_each_block(
-      output.box, {row_padding, output.extent[2] > 1 ? 32 : 256, 32},
+      output.box, {row_padding, output.extent[2] > 1 ? side : 256, side},
       [&](const Box& block) { HWY_DYNAMIC_DISPATCH(sample_block)(*this, inputs, output, block); });
 }
 
