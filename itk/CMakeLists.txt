@@ -3,7 +3,9 @@ set(modules ITKAnisotropicSmoothing ITKBinaryMathematicalMorphology ITKConnected
     ITKMathematicalMorphology ITKSmoothing ITKThresholding)
 find_package(ITK 5.2 REQUIRED COMPONENTS ${modules})
 if(NOT ITK_BUILD_SHARED)
-  message(FATAL_ERROR "The filters for ITK need its shared libraries: set VOXLANE_ITK=OFF")
+  message(WARNING "This ITK has no shared libraries, so voxlane::itk and the plugin are left out")
+  set(VOXLANE_ITK OFF PARENT_SCOPE)
+  return()
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp overrides/*.cpp)
