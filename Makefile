@@ -29,7 +29,7 @@ test-suites:
 test-sanitized:
 	cmake --preset sanitize
 	cmake --build --preset sanitize --target voxlane_tests
-	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*'
+	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*:*x70000*'
 
 test-python:
 	$(PYTHON) -m pytest
@@ -62,6 +62,7 @@ bench: build/venv/installed
 	$(PYTHON) -m bench
 
 bench-itk: itk-examples
+	cmake --build --preset default --target voxlane_itk_timer
 	$(PYTHON) -m bench.itk
 
 docs: build

@@ -2,6 +2,6 @@ add_executable(voxlane_timer timer.cpp)
 target_link_libraries(voxlane_timer PRIVATE voxlane::voxlane fmt::fmt)
 
 if(VOXLANE_ITK)
-  add_executable(voxlane_itk_timer itk_timer.cpp)
+  add_executable(voxlane_itk_timer EXCLUDE_FROM_ALL itk_timer.cpp)
   target_link_libraries(voxlane_itk_timer PRIVATE voxlane::itk voxlane_uses_itk fmt::fmt)
 endif()
