@@ -23,8 +23,14 @@ class Factory final : public itk::ObjectFactoryBase {
   /// In 2D and 3D, from `In` to each of `Outs`.
   template <template <class, class> class Filter, class In, class... Outs>
   void add() {
+#ifdef __clang_analyzer__
+    // The linter would take minutes over the other instances, which have the same code.
+    if constexpr (std::is_same_v<In, float>)
+      (add<Filter<itk::Image<In, 3>, itk::Image<Outs, 3>>>(), ...);
+#else
     (add<Filter<itk::Image<In, 2>, itk::Image<Outs, 2>>>(), ...);
     (add<Filter<itk::Image<In, 3>, itk::Image<Outs, 3>>>(), ...);
+#endif
   }
 
   /// The types that scans come in, each to itself and to float.
