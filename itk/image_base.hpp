@@ -2,7 +2,7 @@
 
 #include <itkImageBase.h>
 
-#include "voxlane/geometry.hpp"
+#include "voxlane/ops.hpp"
 
 namespace voxlane::detail {
 
@@ -41,6 +41,11 @@ inline std::int64_t voxels_in(const Region& region) {
 
 inline Index operator-(const Index& a, const Index& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+}
+
+/// The voxels in `part` of an image that covers `whole`.
+inline Image part_of(const Image& image, const Region& whole, const Region& part) {
+  return part == whole ? image : crop(image, {part.start - whole.start, part.size});
 }
 
 }  // namespace voxlane::detail

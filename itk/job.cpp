@@ -6,8 +6,7 @@ namespace voxlane::detail {
 
 Image ItkJob::requested_input() const {
   need(from.dimension == 2 || to.requested.size[2] > 1, "the requested region is one slice");
-  if (to.requested == from.buffered) return input;
-  return crop(input, {to.requested.start - from.buffered.start, to.requested.size});
+  return part_of(input, from.buffered, to.requested);
 }
 
 Image ItkJob::padded(const Image& part, double value) const {

@@ -24,8 +24,7 @@ bool contains(const Region& whole, const Region& part) {
 Image requested_part(const Image& whole, const ItkLayout& to) {
   if (whole.geometry().size != to.largest.size)
     throw Error("the function's result changed its size");
-  if (to.requested == to.largest) return whole;
-  return crop(whole, {to.requested.start - to.largest.start, to.requested.size});
+  return part_of(whole, to.largest, to.requested);
 }
 
 }  // namespace

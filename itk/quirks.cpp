@@ -70,8 +70,7 @@ Image resampled(const ItkJob& job, ResampleOptions options) {
   // The padding has the default value, which the input's type may not hold.
   if (job.from.buffered != job.from.largest && input.type() != job.to.type) input = input * 1;
   const Image whole = resample(job.padded(input, options.value), options);
-  if (job.to.requested == job.to.largest) return whole;
-  return crop(whole, {job.to.requested.start - job.to.largest.start, job.to.requested.size});
+  return part_of(whole, job.to.largest, job.to.requested);
 }
 
 }  // namespace voxlane::detail

@@ -48,9 +48,7 @@ Context open(const itk::ProcessObject& filter, const ContextOptions& options) {
 /// The requested region of `result`, as the output is to hold it.
 Image fitted(const ItkJob& job, Image result) {
   const Region& wanted = job.to.requested;
-  if (result.geometry().size != wanted.size) {
-    result = crop(result, {wanted.start - job.from.buffered.start, wanted.size});
-  }
+  if (result.geometry().size != wanted.size) result = part_of(result, job.from.buffered, wanted);
   return with_geometry(cast(result, {job.to.type, true}), job.to.geometry_of(wanted));
 }
 

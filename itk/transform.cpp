@@ -12,10 +12,7 @@ namespace {
 template <unsigned Dimension>
 using ItkTransform = itk::Transform<double, Dimension, Dimension>;
 
-template <class Exact, class Base>
-const Exact* exactly(const Base& object) {
-  return typeid(object) == typeid(Exact) ? static_cast<const Exact*>(&object) : nullptr;
-}
+using detail::exactly;
 
 template <unsigned Dimension>
 Transform from_linear(const ItkTransform<Dimension>& transform) {
@@ -61,24 +58,24 @@ Transform from_field(const itk::DisplacementFieldTransform<double, Dimension>& t
   const auto* field = transform.GetDisplacementField();
   const auto* interpolator = transform.GetInterpolator();
   using Linear = itk::VectorLinearInterpolateImageFunction<std::remove_cvref_t<decltype(*field)>>;
-  detail::need(field && interpolator && exactly<Linear>(*interpolator),
+  detail::need(field && exactly<Linear>(interpolator),
                "the displacement field is missing, or not interpolated linearly");
   return Transform::displacement(share_itk(*field));
 }
 
 template <unsigned Dimension>
 Transform convert(const ItkTransform<Dimension>& transform) {
-  if (const auto* chain = exactly<itk::CompositeTransform<double, Dimension>>(transform)) {
+  if (const auto* chain = exactly<itk::CompositeTransform<double, Dimension>>(&transform)) {
     Transform result;
     for (auto i = chain->GetNumberOfTransforms(); i-- > 0;) {
       result = result.then(convert(*chain->GetNthTransformConstPointer(i)));
     }
     return result;
   }
-  if (const auto* spline = exactly<itk::BSplineTransform<double, Dimension, 3>>(transform)) {
+  if (const auto* spline = exactly<itk::BSplineTransform<double, Dimension, 3>>(&transform)) {
     return from_bspline(*spline);
   }
-  if (const auto* field = exactly<itk::DisplacementFieldTransform<double, Dimension>>(transform)) {
+  if (const auto* field = exactly<itk::DisplacementFieldTransform<double, Dimension>>(&transform)) {
     return from_field(*field);
   }
   if (transform.GetTransformCategory() == ItkTransform<Dimension>::TransformCategoryEnum::Linear) {

@@ -17,6 +17,12 @@ inline void need(bool condition, const char* or_else) {
   if (!condition) throw Error(or_else);
 }
 
+/// `object` if that is its very class, and otherwise null: a subclass may do anything.
+template <class Exact, class Base>
+const Exact* exactly(const Base* object) {
+  return object && typeid(*object) == typeid(Exact) ? static_cast<const Exact*>(object) : nullptr;
+}
+
 /// One update of a filter.
 struct VOXLANE_API ItkJob {
   /// The input where the output is requested.

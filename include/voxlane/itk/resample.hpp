@@ -12,7 +12,7 @@
 namespace voxlane {
 
 /// A linear transform, a cubic BSplineTransform, a DisplacementFieldTransform, or a composite of
-/// them. Throws Error for any other. A field or coefficients are shared, as by share_itk.
+/// them. Throws Error for any other. A displacement field is shared, as by share_itk.
 VOXLANE_API Transform transform_from_itk(const itk::Transform<double, 2, 2>& transform);
 VOXLANE_API Transform transform_from_itk(const itk::Transform<double, 3, 3>& transform);
 
@@ -91,12 +91,9 @@ class ResampleImageFilter
     return spline && spline->GetSplineOrder() == 3;
   }
 
-  /// A subclass may do anything, and so does not count.
   template <class Interpolator>
   const Interpolator* as() const {
-    const auto* given = this->GetInterpolator();
-    return given && typeid(*given) == typeid(Interpolator) ? static_cast<const Interpolator*>(given)
-                                                           : nullptr;
+    return detail::exactly<Interpolator>(this->GetInterpolator());
   }
 };
 

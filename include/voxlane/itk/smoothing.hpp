@@ -24,8 +24,8 @@ VOXLANE_API Image exact_mean(const ItkJob& job, const PerAxis<int>& radius);
 template <class Filter, class Stock, class Function, auto Operation>
 class DiffusionAdapter : public ItkAdapter<Filter, Stock> {
   Image compute(const ItkJob& job) override {
-    const auto* function = this->GetDifferenceFunction().GetPointer();
-    need(function && typeid(*function) == typeid(Function), "it has a function of its own");
+    need(exactly<Function>(this->GetDifferenceFunction().GetPointer()),
+         "it has a function of its own");
     need(!this->HasObserver(itk::IterationEvent()), "its iterations are observed");
     need(!this->GetManualReinitialization() && !this->GetIsInitialized(), "it is to go on later");
     need(this->GetMaximumRMSError() <= this->GetRMSChange(), "it has a maximum RMS error");
@@ -59,7 +59,7 @@ class DiscreteGaussianImageFilter
 
   template <class Of>
   static bool repeats_the_edge(const itk::ImageBoundaryCondition<Of>* condition) {
-    return condition && typeid(*condition) == typeid(itk::ZeroFluxNeumannBoundaryCondition<Of>);
+    return detail::exactly<itk::ZeroFluxNeumannBoundaryCondition<Of>>(condition);
   }
 
   std::vector<double> taps(unsigned axis) const {
