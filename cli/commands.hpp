@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job.hpp"
+#include "voxlane/vessels.hpp"
 
 namespace voxlane::cli {
 
@@ -16,6 +17,13 @@ struct RunArguments {
 
 struct MeasureArguments : RunArguments {
   std::optional<std::string> intensity;
+};
+
+struct VesselsArguments {
+  std::string input;
+  std::string folder;
+  VesselsOptions options;
+  std::optional<std::string> mask;
 };
 
 struct InfoArguments {
@@ -36,9 +44,17 @@ struct DemoArguments {
 
 void run(const RunArguments& arguments, const JobOptions& options);
 void measure(const MeasureArguments& arguments, const JobOptions& options);
+void find_vessels(const VesselsArguments& arguments, const JobOptions& options);
 void info(const InfoArguments& arguments, const JobOptions& options);
 void demo(const DemoArguments& arguments, const JobOptions& options);
 void list_devices();
 void list_operations(const OpsArguments& arguments);
+
+/// Writes the files, and prints what was found and where the report is.
+void report_vessels(const Vessels& found, const std::filesystem::path& folder,
+                    const std::string& title, const Job& job);
+
+/// A noisy angiogram of a made-up tree, the same on every run.
+Image vessel_tree();
 
 }  // namespace voxlane::cli

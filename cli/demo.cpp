@@ -53,7 +53,8 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   const std::filesystem::path folder = arguments.folder;
   const auto volume_path = folder / "edges.nii.gz";
   const auto picture_path = folder / "edges.png";
-  for (const auto& file : {std::filesystem::path(input), volume_path, picture_path})
+  const auto tree_path = folder / "angiogram.nii.gz";
+  for (const auto& file : {std::filesystem::path(input), volume_path, picture_path, tree_path})
     protect_from_stats(file, options);
   const Job job(options);
   const Context& context = job.context();
@@ -75,6 +76,11 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
     fmt::print(" with the upload, and {:.0f} ms to prepare kernels", 1e3 * times.compile_seconds);
   }
   fmt::print("\nvolume   {}\npicture  {}\n", volume_path.string(), picture_path.string());
+
+  const Image tree = vessel_tree();
+  job.write(tree, tree_path);
+  fmt::print("\nimage    {} (generated)\n", tree_path.string());
+  report_vessels(vessels(tree, {}, context), folder / "vessels", "a generated tree", job);
   job.finish();
 }
 

@@ -68,6 +68,45 @@ void add_steps(CLI::App& command, std::vector<std::string>& steps) {
       ->type_name("");
 }
 
+void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
+  add_input(command, arguments.input)->required();
+  command
+      .add_option("OUTDIR", arguments.folder, "The folder for the results; it is made if need be")
+      ->type_name("")
+      ->required();
+  VesselsOptions& options = arguments.options;
+  command
+      .add_option_function<double>(
+          "--min-radius", [&](double mm) { options.min_radius = mm; },
+          "The least radius to search for (default: about a voxel)")
+      ->type_name("MM");
+  command
+      .add_option_function<double>(
+          "--max-radius", [&](double mm) { options.max_radius = mm; },
+          "The largest (default: about 12 voxels, or 18 mm in a CT)")
+      ->type_name("MM");
+  command
+      .add_option_function<std::string>(
+          "--polarity",
+          [&](const std::string& name) {
+            if (name != "auto")
+              options.polarity = name == "dark" ? Polarity::dark : Polarity::bright;
+          },
+          "Whether vessels are bright or dark (default: auto)")
+      ->check(CLI::IsMember({"auto", "bright", "dark"}).description(""))
+      ->type_name("WHICH");
+  command
+      .add_option_function<std::string>(
+          "--mask", [&](const std::string& path) { arguments.mask = path; },
+          "An image on the scan's grid that is not 0 where vessels may be")
+      ->type_name("FILE");
+  command.footer(
+      "It writes vesselness.nii.gz, mask.nii.gz, centerlines.nii.gz, centerlines.vtp, "
+      "surface.stl,\n"
+      "branches.csv and report.html. Example:\n"
+      "  voxlane vessels mra.nii.gz vessels/ --max-radius 4 --mask brain.nii.gz");
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Medical and microscopy image processing on CUDA, OpenCL and the CPU.", "voxlane");
   app.set_version_flag("--version", "voxlane " VOXLANE_VERSION);
@@ -116,6 +155,13 @@ int main(int argc, char** argv) {
     measure(measure_arguments, job);
   });
 
+  VesselsArguments vessels_arguments;
+  command = app.add_subcommand(
+      "vessels", "Find and measure the vessels in an angiogram or a fundus photograph");
+  add_vessels_options(*command, vessels_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { find_vessels(vessels_arguments, job); });
+
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");
   add_input(*command, info_arguments.input)->required();
@@ -142,7 +188,8 @@ int main(int argc, char** argv) {
   command->callback([&] { list_operations(ops_arguments); });
 
   DemoArguments demo_arguments;
-  command = app.add_subcommand("demo", "Find the edges in an MRI, and draw them");
+  command = app.add_subcommand("demo",
+                               "Find the edges in an MRI, and the vessels in a made-up angiogram");
   add_input(*command, demo_arguments.input);
   command
       ->add_option("--output", demo_arguments.folder,

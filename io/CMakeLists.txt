@@ -33,6 +33,8 @@ add_library(voxlane_io SHARED
   tiff_read.cpp
   tiff_write.cpp
   transform_file.cpp
+  vessel_files.cpp
+  vessel_report.cpp
   volume.cpp
   voxel_output.cpp)
 add_library(voxlane::io ALIAS voxlane_io)

@@ -114,27 +114,6 @@ const Format& writable_format_of(const fs::path& path) {
   return *format;
 }
 
-/// Runs `work`, and turns whatever goes wrong into one line that names the file.
-template <class Work>
-auto naming_the_file(std::string_view verb, const fs::path& path, const Work& work) {
-  const auto line = [&](std::string_view cause) {
-    std::string text = fmt::format("cannot {} {}: {}", verb, path.string(), cause);
-    std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-    return text;
-  };
-  try {
-    return work();
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const Error& error) {
-    throw Error(line(error.what()));
-  } catch (const fs::filesystem_error& error) {
-    throw Error(line(error.code().message()));
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemory(line("its voxels do not fit in memory"));
-  }
-}
-
 class FileReader : public VoxelReader {
  public:
   FileReader(const Volume& volume, fs::path path)

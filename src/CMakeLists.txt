@@ -3,7 +3,8 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_path(VOXLANE_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
-     core/*.cpp device/*.cpp device/cpu/*.cpp graph/*.cpp exec/*.cpp ops/*.cpp ops/*/*.cpp)
+     core/*.cpp device/*.cpp device/cpu/*.cpp graph/*.cpp exec/*.cpp ops/*.cpp ops/*/*.cpp
+     algorithms/*/*.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)

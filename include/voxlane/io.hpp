@@ -3,11 +3,13 @@
 // Image files. Link voxlane::io for these; the rest of the library does not need ITK.
 
 #include <filesystem>
+#include <string_view>
 
 #include "voxlane/context.hpp"
 #include "voxlane/export.hpp"
 #include "voxlane/image.hpp"
 #include "voxlane/transform.hpp"
+#include "voxlane/vessels.hpp"
 
 namespace voxlane {
 
@@ -28,5 +30,10 @@ VOXLANE_API Transform read_transform(const std::filesystem::path& path);
 /// or not at all, and a failure leaves an existing one as it was.
 VOXLANE_API void write(const Image& image, const std::filesystem::path& path,
                        const Context& context = {});
+
+/// Writes the files that docs/vessels.md lists into `folder`, which is made if need be. They
+/// replace their namesakes only once all are written. `title` heads the report.
+VOXLANE_API void write_vessels(const Vessels& vessels, const std::filesystem::path& folder,
+                               std::string_view title = "", const Context& context = {});
 
 }  // namespace voxlane

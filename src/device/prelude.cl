@@ -44,6 +44,7 @@ typedef unsigned long long u64;
 #define float_from_bits(bits) __uint_as_float((unsigned)(bits))
 #define double_from_bits(bits) __longlong_as_double((i64)(bits))
 #define INFINITY __uint_as_float(0x7f800000u)
+#define ON_NVIDIA
 
 #else
 
@@ -54,6 +55,7 @@ typedef unsigned long long u64;
 typedef long i64;
 typedef unsigned long u64;
 #ifdef NVIDIA_REGISTER_LIMIT
+#define ON_NVIDIA
 #define KERNEL __kernel  // a required size would make the compiler pass over the limit
 #else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
@@ -87,6 +89,26 @@ typedef unsigned short u16;
 typedef short i16;
 typedef unsigned int u32;
 typedef int i32;
+
+// In float32 on NVIDIA's cards these take an instruction or two, are right to a few units in the
+// last place, and flush what is subnormal. OpenCL's own native functions promise nothing.
+#ifdef ON_NVIDIA
+#define APPROXIMATION(name, instruction)                  \
+  FUNCTION float name(float a) {                          \
+    asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(a)); \
+    return a;                                             \
+  }
+APPROXIMATION(near_reciprocal, "rcp")
+APPROXIMATION(near_sqrt, "sqrt")
+APPROXIMATION(near_exp2, "ex2")
+#define quick_divide(a, b) (sizeof(b) == 4 ? (a) * near_reciprocal(b) : (a) / (b))
+#define quick_sqrt(a) (sizeof(a) == 4 ? near_sqrt(a) : sqrt(a))
+#define quick_exp(a) (sizeof(a) == 4 ? near_exp2((a) * 1.44269504f) : exp(a))
+#else
+#define quick_divide(a, b) ((a) / (b))
+#define quick_sqrt sqrt
+#define quick_exp exp
+#endif
 
 typedef struct {
   int x, y, z;

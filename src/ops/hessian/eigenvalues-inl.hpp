@@ -21,6 +21,9 @@ namespace voxlane::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// A matrix is divided by its largest magnitude, or by this if that is less.
+constexpr double least_unit = 1e-36;
+
 template <class V>
 HWY_INLINE void order_by_magnitude(V& a, V& b) {
   const auto swaps = hn::Lt(hn::Abs(b), hn::Abs(a));
@@ -38,6 +41,16 @@ template <class V>
 HWY_INLINE V squared_norm(V xx, V xy, V xz, V yy, V yz, V zz) {
   const V above = dot3(xy, xz, yz, xy, xz, yz);
   return above + above + dot3(xx, yy, zz, xx, yy, zz);
+}
+
+template <class V>
+HWY_INLINE V squared_norm(const std::array<V, 3>& m) {
+  return dot3(m[0], m[1] + m[1], m[2], m[0], m[1], m[2]);
+}
+
+template <class V>
+HWY_INLINE V squared_norm(const std::array<V, 6>& m) {
+  return squared_norm(m[0], m[1], m[2], m[3], m[4], m[5]);
 }
 
 /// From xx, xy and yy, the smaller magnitude first.
@@ -104,6 +117,37 @@ HWY_INLINE std::array<V, 3> eigenvalues(Tag d, const std::array<V, 6>& m) {
   order_by_magnitude(values[1], values[2]);
   order_by_magnitude(values[0], values[1]);
   return values;
+}
+
+/// The unit vector of eigenvalue `value`, with its largest part positive; 0 if another value equals
+/// it. Each column of the adjugate of m - value is a multiple of it, and the longest is taken.
+template <class Tag, class V, std::size_t Entries>
+HWY_INLINE auto eigenvector(Tag d, const std::array<V, Entries>& m, V value) {
+  constexpr bool is_flat = Entries == 3;
+  const V zero = hn::Zero(d);
+  const V xx = m[0] - value;
+  const V xy = m[1];
+  const V xz = is_flat ? zero : m[2];
+  const V yy = m[is_flat ? 2 : 3] - value;
+  const V yz = is_flat ? zero : m[Entries - 2];
+  const V zz = is_flat ? hn::Set(d, 1) : m.back() - value;
+  const std::array adjugate{
+      hn::MulSub(yy, zz, yz * yz), hn::MulSub(yz, xz, xy * zz),
+      hn::MulSub(xy, yz, yy * xz), hn::MulSub(xx, zz, xz * xz),
+      hn::MulSub(xy, xz, xx * yz), is_flat ? zero : hn::MulSub(xx, yy, xy * xy)};
+  const auto first =
+      hn::Ge(hn::Abs(adjugate[0]), hn::Max(hn::Abs(adjugate[3]), hn::Abs(adjugate[5])));
+  const auto second = hn::Ge(hn::Abs(adjugate[3]), hn::Abs(adjugate[5]));
+  const auto pick = [&](int a, int b, int c) HWY_ATTR {
+    return hn::IfThenElse(first, adjugate[a], hn::IfThenElse(second, adjugate[b], adjugate[c]));
+  };
+  const std::array column{pick(0, 1, 2), pick(1, 3, 4), pick(2, 4, 5)};
+  const V length = hn::Sqrt(dot3(column[0], column[1], column[2], column[0], column[1], column[2]));
+  const V scale =
+      hn::IfThenElseZero(hn::Gt(length, zero), hn::CopySign(hn::Set(d, 1) / length, pick(0, 3, 5)));
+  std::array<V, is_flat ? 2 : 3> vector;
+  for (std::size_t i = 0; i < vector.size(); ++i) vector[i] = column[i] * scale;
+  return vector;
 }
 
 }  // namespace voxlane::HWY_NAMESPACE

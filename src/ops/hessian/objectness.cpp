@@ -1,52 +1,55 @@
-#include "ops/hessian/objectness.hpp"
+// The operations on the result of `hessian`.
 
 #include "graph/node.hpp"
 #include "ops/arguments.hpp"
+#include "ops/hessian/measure.hpp"
 #include "ops/text/table.hpp"
 
 namespace voxlane {
+namespace {
 
-void Objectness::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
-  constexpr int64_t tile_x = 64;
-  with_real(output.type, [&]<class Real>(Real) {
-    const auto [a, b, c] = rates();
-    const std::array settings{a, b, c, sign(), options.scaled ? 1.0 : 0};
-    gpu.launch(Kernel("ops/hessian/objectness.cl", "objectness")
-                   .include("ops/hessian/eigenvalues.cl")
-                   .define("Real", output.type)
-                   .define("DIMENSION", dimension)
-                   .define("EXTENTS", extents())
-                   .define("TILE_X", tile_x),
-               {output.box.block_counts({tile_x, group_size / tile_x, 1}), 512 * group_size},
-               inputs[0], output, std::vector<Real>(settings.begin(), settings.end()));
-  });
-}
-
-Image objectness(const Image& hessian, const ObjectnessOptions& options) {
-  constexpr std::string_view name = "objectness";
+Image measure_tensors(std::string_view name, const Image& hessian, HessianMeasure op) {
   if (hessian.components() != 3 && hessian.components() != 6) {
     fail("{}: it takes the 3 or 6 components that `hessian` gives, not {}", name,
          hessian.components());
   }
-  const int dimension = hessian.components() == 6 ? 3 : 2;
-  if (dimension == 2 && options.structure == Structure::sheet) {
-    fail("{}: a 2D image has no sheets", name);
-  }
-  for (const auto& [key, value] :
-       {std::pair{"alpha", options.alpha}, {"beta", options.beta}, {"gamma", options.gamma}}) {
-    if (value >= 1e-15 && value <= 1e15) continue;
-    fail("{}: {} must be from 1e-15 to 1e15, not {}", name, key, value);
-  }
-  return Node::computing(name, {hessian.geometry(), filter_real(hessian.type())},
-                         std::make_unique<Objectness>(options, dimension), {hessian});
+  op.dimension = hessian.components() == 6 ? 3 : 2;
+  op.check(name);
+  return Node::computing(name, {hessian.geometry(), filter_real(hessian.type()), op.components()},
+                         std::make_unique<HessianMeasure>(op), {hessian});
 }
 
-template <>
-struct Value<Structure> : Choice<Structure> {
-  static std::vector<std::string_view> names() { return {"blob", "tube", "sheet"}; }
-};
+}  // namespace
+
+Image eigenvalues(const Image& hessian) {
+  return measure_tensors("eigenvalues", hessian, HessianMeasure(HessianMeasure::Kind::eigenvalues));
+}
+
+Image objectness(const Image& hessian, const ObjectnessOptions& options) {
+  HessianMeasure op(HessianMeasure::Kind::frangi);
+  op.structure = options.structure;
+  op.dark = options.dark;
+  op.alpha = options.alpha;
+  op.beta = options.beta;
+  op.gamma = options.gamma;
+  op.scaled = options.scaled;
+  return measure_tensors("objectness", hessian, op);
+}
 
 namespace {
+
+struct NoEigenvalueOptions {};
+
+Image eigenvalues_step(const Image& hessian, const NoEigenvalueOptions& /*options*/) {
+  return eigenvalues(hessian);
+}
+
+const TableEntry eigenvalues_entry{
+    {"eigenvalues", "The eigenvalues of a Hessian, the smallest magnitude first",
+     "It follows `hessian`, and gives a component for each axis. A tensor that is not finite gives "
+     "NaN."},
+    eigenvalues_step,
+    {}};
 
 const TableEntry objectness_entry{
     {"objectness", "How much a Hessian looks like a tube, a sheet or a blob",

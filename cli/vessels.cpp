@@ -1,0 +1,64 @@
+// `voxlane vessels`.
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "inputs.hpp"
+#include "signals.hpp"
+#include "voxlane/voxlane.hpp"
+
+namespace voxlane::cli {
+namespace {
+
+/// Throws Error, before any work is done, if the results cannot be written or would replace an
+/// input.
+void check_vessels_folder(const VesselsArguments& arguments, const JobOptions& options) {
+  namespace fs = std::filesystem;
+  const fs::path folder = arguments.folder;
+  if (folder.empty()) throw Error("the folder's name is empty");
+  for (const char* name : {"vesselness.nii.gz", "mask.nii.gz", "centerlines.nii.gz",
+                           "centerlines.vtp", "surface.stl", "branches.csv", "report.html"}) {
+    protect_from_stats(folder / name, options);
+    for (const std::string& input : {arguments.input, arguments.mask.value_or("")}) {
+      std::error_code is_missing;
+      if (!fs::equivalent(input, folder / name, is_missing)) continue;
+      throw Error(fmt::format("the results would replace {}; choose another folder", input));
+    }
+  }
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error)
+    throw Error(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
+  check_can_write(folder / "report.html");
+}
+
+}  // namespace
+
+void report_vessels(const Vessels& found, const std::filesystem::path& folder,
+                    const std::string& title, const Job& job) {
+  {
+    const HeldSignals held;
+    write_vessels(found, folder, title, job.context());
+  }
+  double length = 0;
+  for (const Branch& branch : found.branches) length += branch.length;
+  fmt::print("sought   {} vessels with radii from {:.3g} to {:.3g} mm\n",
+             found.polarity == Polarity::dark ? "dark" : "bright", found.min_radius,
+             found.max_radius);
+  fmt::print("found    {} branches, {:.5g} mm in all\n", found.branches.size(), length);
+  fmt::print("report   {}\n", (folder / "report.html").string());
+}
+
+void find_vessels(const VesselsArguments& arguments, const JobOptions& options) {
+  const Image scan = load(arguments.input, options);
+  VesselsOptions settings = arguments.options;
+  if (arguments.mask) settings.mask = load(*arguments.mask, options);
+  // The statistics may go into the folder, so it is made first.
+  check_vessels_folder(arguments, options);
+  const Job job(options);
+  report_vessels(vessels(scan, settings, job.context()), arguments.folder,
+                 std::filesystem::path(arguments.input).filename().string(), job);
+  job.finish();
+}
+
+}  // namespace voxlane::cli

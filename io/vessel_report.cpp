@@ -1,0 +1,207 @@
+#include "vessel_report.hpp"
+
+#include <fmt/ranges.h>
+#include <itksys/Base64.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "voxlane/voxlane.hpp"
+
+namespace voxlane::io {
+namespace {
+
+constexpr std::string_view page_style = R"(
+body { background: #14161a; color: #dde1e6; font: 15px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 75em; padding: 0 1em }
+h1, h2 { font-weight: 500 } h2 { font-size: 1.1em; margin: 2em 0 .5em }
+dl { display: flex; flex-wrap: wrap; gap: 1em 3em } dt, p { color: #98a1ac } dd { font-size: 1.4em; margin: 0 }
+.row { display: flex; gap: .5em } .row > * { background: #000; flex: 1; max-height: 90vh; min-width: 0; object-fit: contain }
+polyline { fill: none; stroke-linecap: round; stroke-linejoin: round }
+text { fill: #98a1ac; font-size: 13px }
+)";
+
+std::string as_html_text(std::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    safe += c == '<' || c == '>' || c == '&' ? fmt::format("&#{};", int{c}) : std::string(1, c);
+  }
+  return safe;
+}
+
+/// The least of 1, 2 or 5 times a power of ten that reaches `value`.
+double round_number(double value) {
+  const double power = std::pow(10, std::floor(std::log10(value)));
+  for (const double digit : {1, 2, 5}) {
+    if (digit * power >= value) return digit * power;
+  }
+  return 10 * power;
+}
+
+class VesselReport {
+ public:
+  VesselReport(const Vessels& vessels, std::filesystem::path scratch, const Context& context)
+      : vessels_(vessels), scratch_(std::move(scratch)), context_(context) {
+    for (const Branch& branch : vessels.branches) widest_ = std::max(widest_, branch.radius);
+    if (!is_flat_) axes_.insert(axes_.end(), {Axis::y, Axis::x});
+  }
+
+  std::string body() const {
+    // What stands out most along each ray is the darkest voxel, where vessels are dark.
+    const double sign = vessels_.polarity == Polarity::dark ? -1 : 1;
+    const auto scan = [&](Axis axis) {
+      return is_flat_ ? vessels_.scan : projected(sign * vessels_.scan, axis) * sign;
+    };
+    const auto mask = [&](Axis axis) { return projected(vessels_.mask, axis); };
+    std::string text = figures();
+    text += row(is_flat_ ? "Scan" : "Projections",
+                [&](Axis axis) { return embedded(picture(scan(axis))); });
+    text += row("Vesselness", [&](Axis axis) {
+      return embedded(picture(square_root(projected(vessels_.vesselness, axis))));
+    });
+    text += row("Mask", [&](Axis axis) { return embedded(overlay(scan(axis), mask(axis))); });
+    if (!is_flat_) {
+      text += row("Mask on the middle slices", [&](Axis axis) {
+        return embedded(overlay(slice(vessels_.scan, {axis}), slice(vessels_.mask, {axis})));
+      });
+    }
+    text += row("Centrelines, coloured by radius",
+                [&](Axis axis) { return drawing(picture(mask(axis)).geometry()); });
+    return text + "<h2>Radii</h2>\n" + histogram_of_radii();
+  }
+
+ private:
+  Image projected(const Image& image, Axis axis) const {
+    return is_flat_ ? image : max_projection(image, {axis});
+  }
+
+  std::string row(std::string_view heading, const std::function<std::string(Axis)>& view) const {
+    std::string text = fmt::format("<h2>{}</h2>\n<div class=\"row\">\n", heading);
+    for (const Axis axis : axes_) text += view(axis);
+    return text + "</div>\n";
+  }
+
+  std::string figures() const {
+    const Geometry& grid = vessels_.mask.geometry();
+    double length = 0;
+    for (const Branch& branch : vessels_.branches) length += branch.length;
+    const double volume = summarize(vessels_.mask, context_).mean *
+                          static_cast<double>(grid.voxel_count()) * grid.spacing[0] *
+                          grid.spacing[1] * (is_flat_ ? 1 : grid.spacing[2]);
+    std::string text = "<dl>\n";
+    const auto add = [&](std::string_view name, const std::string& value) {
+      text += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", name, value);
+    };
+    add("Branches", fmt::to_string(vessels_.branches.size()));
+    add("Trees", fmt::to_string(std::ranges::count(vessels_.branches, -1, &Branch::parent)));
+    add("Length", fmt::format("{:.5g} mm", length));
+    add(is_flat_ ? "Area" : "Volume", fmt::format("{:.7g} mm{}", volume, is_flat_ ? "²" : "³"));
+    add("Largest radius", fmt::format("{:.3g} mm", widest_));
+    const int axes = grid.dimension();
+    return text + fmt::format(
+                      "</dl>\n<p>{} voxels of {:.3g} mm, searched for {} vessels with radii from "
+                      "{:.3g} to {:.3g} mm.</p>\n",
+                      fmt::join(std::span(grid.size).first(axes), " × "),
+                      fmt::join(std::span(grid.spacing).first(axes), " × "),
+                      vessels_.polarity == Polarity::dark ? "dark" : "bright", vessels_.min_radius,
+                      vessels_.max_radius);
+  }
+
+  Image overlay(const Image& scan, const Image& mask) const {
+    const Image shown = picture(scan);
+    const auto grey = shown.to_vector<std::uint8_t>(context_);
+    const auto marked = picture(mask, {0, 1}).to_vector<std::uint8_t>(context_);
+    std::vector<std::uint8_t> colours;
+    colours.reserve(3 * grey.size());
+    for (std::size_t i = 0; i < grey.size(); ++i) {
+      for (const int tint : {255, 60, 20})
+        colours.push_back(marked[i] != 0 ? (grey[i] + 2 * tint) / 3 : grey[i]);
+    }
+    return {std::move(colours), shown.geometry(), 3};
+  }
+
+  std::string embedded(const Image& shown) const {
+    write(shown, scratch_, context_);
+    std::ifstream file(scratch_, std::ios::binary);
+    const std::vector<unsigned char> png(std::istreambuf_iterator<char>(file), {});
+    std::string text(png.size() / 3 * 4 + 4, 0);
+    text.resize(itksysBase64_Encode(png.data(), png.size(),
+                                    reinterpret_cast<unsigned char*>(text.data()), 0));
+    return fmt::format("<img alt=\"\" src=\"data:image/png;base64,{}\">\n", text);
+  }
+
+  std::string colour_of(double radius) const {
+    return fmt::format("hsl({:.0f},85%,60%)", 220 * (1 - std::min(radius / widest_, 1.0)));
+  }
+
+  /// Over a picture with this grid.
+  std::string drawing(const Geometry& grid) const {
+    std::string text = fmt::format(
+        "<svg viewBox=\"-0.5 -0.5 {} {}\" stroke-width=\"{:.3g}\">\n", grid.size[0], grid.size[1],
+        static_cast<double>(std::max(grid.size[0], grid.size[1])) / (is_flat_ ? 500 : 250));
+    for (const Branch& branch : vessels_.branches) {
+      text += fmt::format("<polyline stroke=\"{}\" points=\"", colour_of(branch.radius));
+      for (const Point& point : branch.points) {
+        std::array<double, 2> pixel{};
+        for (int i = 0; i < 6; ++i) {
+          const int axis = i % 2;
+          pixel[axis] += (point[i / 2] - grid.origin[i / 2]) * grid.direction[i / 2 * 3 + axis] /
+                         grid.spacing[axis];
+        }
+        fmt::format_to(std::back_inserter(text), "{:.1f},{:.1f} ", pixel[0], pixel[1]);
+      }
+      text += "\"/>\n";
+    }
+    return text + "</svg>\n";
+  }
+
+  std::string histogram_of_radii() const {
+    if (vessels_.branches.empty()) return "<p>No vessels were found.</p>\n";
+    const double bin = round_number(widest_ / 40);
+    std::vector<double> lengths(static_cast<std::size_t>(widest_ / bin) + 1);
+    for (const Branch& branch : vessels_.branches)
+      lengths[static_cast<std::size_t>(branch.radius / bin)] += branch.length;
+    const double top = std::ranges::max(lengths);
+    const double width = 800 / static_cast<double>(lengths.size());
+    std::string text =
+        "<p>The length of the branches at each radius.</p>\n<svg viewBox=\"-100 -15 930 265\">\n";
+    const auto add = std::back_inserter(text);
+    for (std::size_t i = 0; i < lengths.size(); ++i) {
+      const auto place = static_cast<double>(i);
+      const double height = top > 0 ? 200 * lengths[i] / top : 0;
+      fmt::format_to(add,
+                     "<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" "
+                     "fill=\"{}\"><title>{:.4g} mm</title></rect>\n",
+                     place * width, 200 - height, width - 2, height, colour_of((place + 0.5) * bin),
+                     lengths[i]);
+      if (i % 5 != 0) continue;
+      fmt::format_to(add, "<text x=\"{:.1f}\" y=\"220\" text-anchor=\"middle\">{:g}</text>\n",
+                     place * width, place * bin);
+    }
+    return text +
+           fmt::format(
+               "<text x=\"-10\" y=\"5\" text-anchor=\"end\">{:.5g} mm</text>\n"
+               "<text x=\"400\" y=\"242\" text-anchor=\"middle\">radius in mm</text>\n</svg>\n",
+               top);
+  }
+
+  const Vessels& vessels_;
+  std::filesystem::path scratch_;
+  const Context& context_;
+  bool is_flat_ = vessels_.mask.geometry().dimension() == 2;
+  std::vector<Axis> axes_{Axis::z};
+  double widest_ = 0;
+};
+
+}  // namespace
+
+std::string vessel_report(const Vessels& vessels, std::string_view title,
+                          const std::filesystem::path& scratch, const Context& context) {
+  return fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<title>{0}</title>\n"
+      "<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{2}</body>\n</html>\n",
+      title.empty() ? "Vessels" : "Vessels in " + as_html_text(title), page_style,
+      VesselReport(vessels, scratch, context).body());
+}
+
+}  // namespace voxlane::io

@@ -1,0 +1,143 @@
+// Sato's measure says where vessels run, and their height over the background where their walls
+// are. Each threshold is the larger of a multiple of the noise and a share of the vessels' own
+// contrast.
+
+#include "algorithms/vessels/outline.hpp"
+
+#include <cmath>
+
+#include "algorithms/vessels/levels.hpp"
+#include "core/box.hpp"
+#include "voxlane/measure.hpp"
+#include "voxlane/morphology.hpp"
+#include "voxlane/ops.hpp"
+#include "voxlane/segment.hpp"
+
+namespace voxlane {
+namespace {
+
+constexpr double scale_step = 1.6;
+
+Image smoothed(const Image& image, double sigma) {
+  return gaussian(image, {sigma, 0, Border::reflect});
+}
+
+/// A box that reaches about `mm`, and at least a voxel.
+MorphologyOptions box_of(double mm, const Geometry& grid) {
+  std::array<int, 3> radius{};
+  for (int axis = 0; axis < grid.dimension(); ++axis) {
+    radius[axis] = std::max(static_cast<int>(std::lround(mm / grid.spacing[axis])), 1);
+  }
+  return {radius, Shape::box};
+}
+
+struct Response {
+  Image vesselness;
+  /// A vessel stays over `weak`, and somewhere reaches `strong`.
+  double weak, strong;
+  /// Whether the vessels stand well clear of the noise.
+  bool is_clear;
+};
+
+Response respond(const Angiogram& angiogram, double first, double last, const Context& context) {
+  VesselnessOptions options{.sigmas = {first}, .method = VesselnessMethod::sato};
+  const double steps = std::ceil(std::log(last / first) / std::log(scale_step));
+  for (int i = 1; i <= steps; ++i)
+    options.sigmas.push_back(first * std::pow(last / first, i / steps));
+  const Image measure =
+      mask(vesselness(angiogram.bright, options), {angiogram.region}).evaluate(context);
+
+  // In these units white noise answers over 0.8 in one voxel of 100, and over 2 in one of a
+  // million.
+  const double noise =
+      (measure.geometry().dimension() == 2 ? 2 : 1) * first * first *
+      noise_level(laplacian(smoothed(angiogram.bright, first)), angiogram.region, context);
+  // What rounding leaves of a flat image is noise too.
+  const Summary values = summarize(angiogram.bright, context);
+  const double least =
+      std::max({3 * noise, summarize(measure, context).max / 50,
+                1e-6 * std::max(-values.min, values.max) * std::pow(last / angiogram.grain, 2)});
+  const double contrast = quantile(measure, measure > least, 0.9, context);
+  if (std::isnan(contrast)) return {measure, HUGE_VAL, HUGE_VAL, false};
+  return {measure, std::max(0.7 * noise, contrast / 10), std::max(least, contrast / 4),
+          contrast > 4 * noise};
+}
+
+/// Gives up the finest scales while noise hides all that they show.
+Response clearest_response(const Angiogram& angiogram, const Context& context) {
+  const double per_radius = angiogram.bright.geometry().dimension() == 2 ? 1 : std::sqrt(0.5);
+  const double finest = std::max(per_radius * angiogram.min_radius, 0.8 * angiogram.grain);
+  const double last = std::max(per_radius * angiogram.max_radius, finest);
+  Response response = respond(angiogram, finest, last, context);
+  for (double first = finest * scale_step; !response.is_clear && first <= last;
+       first *= scale_step) {
+    const Response coarser = respond(angiogram, first, last, context);
+    if (coarser.is_clear || std::isinf(response.strong)) response = coarser;
+  }
+  return response;
+}
+
+struct Smoothing {
+  double sigma, noise;
+};
+
+/// The least that takes the noise down to a twentieth of `contrast`, and at least half a grain.
+Smoothing smoothing_for(const Angiogram& angiogram, double contrast, const Context& context) {
+  for (double sigma = angiogram.grain / 2;; sigma *= 1.2) {
+    const Image detail =
+        smoothed(angiogram.bright, sigma) - smoothed(angiogram.bright, sigma + 2 * angiogram.grain);
+    const double noise = noise_level(detail, angiogram.region, context);
+    if (20 * noise <= contrast || sigma >= 2 * angiogram.grain) return {sigma, noise};
+  }
+}
+
+/// Without specks, and without the holes that would keep its centrelines from being curves.
+Image tidied(const Image& vessels, const Angiogram& angiogram) {
+  const int dimension = vessels.geometry().dimension();
+  const Image kept = remove_small(vessels, {.min_size = 10,
+                                            .min_volume = 10 * std::pow(angiogram.grain, dimension),
+                                            .connectivity = Connectivity::full});
+  if (dimension == 3) return fill_holes(kept);
+  // In a plane, crossing vessels enclose ground. A hole that is not wider than a vessel is its
+  // glint.
+  return remove_small(kept == 0, {.min_volume = std::pow(angiogram.max_radius / 2, 2)}) == 0;
+}
+
+}  // namespace
+
+Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
+  const Image& scan = angiogram.bright;
+  const Geometry& grid = scan.geometry();
+  const double grain = angiogram.grain;
+  const auto [measure, weak, strong, is_clear] = clearest_response(angiogram, context);
+  if (std::isinf(strong)) {
+    const Image nothing = (measure < 0).evaluate(context);
+    return {measure, nothing, measure, (nothing - 1).evaluate(context)};
+  }
+  const Image tubular = hysteresis(measure, {weak, strong, Connectivity::full}).evaluate(context);
+  const Image certain = (measure >= strong).evaluate(context);
+
+  const Image background =
+      mean_of_those(scan, dilate(certain, box_of(grain, grid)) == 0, angiogram.max_radius)
+          .evaluate(context);
+  const double contrast = quantile(smoothed(scan, grain / 2) - background, certain, 0.75, context);
+  const auto [sigma, noise] = smoothing_for(angiogram, contrast, context);
+  const Image height =
+      mask(smoothed(scan, sigma) - background, {angiogram.region}).evaluate(context);
+
+  // The wall lies at half of the vessel's height. Smoothing lowers that of a thin vessel, whose
+  // voxels are all partly filled, and so keeps it whole.
+  const Image peak =
+      dilate(smoothed(scan, std::hypot(sigma, 1.5 * grain)) - background, box_of(3 * grain, grid));
+  const double lowest_wall = std::max({3 * noise, contrast / 8, weak});
+  const Image excess = (height / clamp(peak / 2, {.lower = lowest_wall}) - 1).evaluate(context);
+
+  const Image within = mask(excess > 0, {tubular});
+  const Image found = hysteresis(mask(certain + 1, {within}), {1, 2, Connectivity::full});
+  const Image vessels = mask(tidied(found, angiogram), {angiogram.region}).evaluate(context);
+  // No vertex of the surface may come so near a voxel that rounding joins it with another.
+  const Image level = clamp(magnitude(excess), {0.05, 1}) * (2 * vessels - 1);
+  return {measure, vessels, height, level.evaluate(context)};
+}
+
+}  // namespace voxlane
