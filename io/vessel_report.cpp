@@ -53,16 +53,23 @@ class VesselReport {
       return is_flat_ ? vessels_.scan : projected(sign * vessels_.scan, axis) * sign;
     };
     const auto mask = [&](Axis axis) { return projected(vessels_.mask, axis); };
+    const auto strength = [&](const Image& measure, Axis axis) {
+      return windowed(square_root(projected(measure, axis)));
+    };
     std::string text = figures();
     text += row(is_flat_ ? "Scan" : "Projections",
-                [&](Axis axis) { return embedded(picture(scan(axis))); });
-    text += row("Vesselness", [&](Axis axis) {
-      return embedded(picture(square_root(projected(vessels_.vesselness, axis))));
+                [&](Axis axis) { return embedded(windowed(scan(axis))); });
+    text +=
+        row("Vesselness", [&](Axis axis) { return embedded(strength(vessels_.vesselness, axis)); });
+    text += row("Mask", [&](Axis axis) {
+      // Shaded by vesselness, since a projection of the mask alone is a silhouette.
+      return embedded(
+          overlay(scan(axis), mask(axis), strength(vessels_.vesselness * vessels_.mask, axis)));
     });
-    text += row("Mask", [&](Axis axis) { return embedded(overlay(scan(axis), mask(axis))); });
     if (!is_flat_) {
       text += row("Mask on the middle slices", [&](Axis axis) {
-        return embedded(overlay(slice(vessels_.scan, {axis}), slice(vessels_.mask, {axis})));
+        const Image middle = slice(vessels_.scan, {axis});
+        return embedded(overlay(middle, slice(vessels_.mask, {axis}), windowed(middle)));
       });
     }
     text += row("Centrelines, coloured by radius",
@@ -97,6 +104,8 @@ class VesselReport {
     add("Length", fmt::format("{:.5g} mm", length));
     add(is_flat_ ? "Area" : "Volume", fmt::format("{:.7g} mm{}", volume, is_flat_ ? "²" : "³"));
     add("Largest radius", fmt::format("{:.3g} mm", widest_));
+    if (vessels_.blood_pool)
+      add("Joined to a blood pool of", fmt::format("{:.0f} HU", *vessels_.blood_pool));
     const int axes = grid.dimension();
     return text + fmt::format(
                       "</dl>\n<p>{} voxels of {:.3g} mm, searched for {} vessels with radii from "
@@ -107,17 +116,29 @@ class VesselReport {
                       vessels_.max_radius);
   }
 
-  Image overlay(const Image& scan, const Image& mask) const {
-    const Image shown = picture(scan);
-    const auto grey = shown.to_vector<std::uint8_t>(context_);
+  /// A picture that a few extreme values do not darken.
+  Image windowed(const Image& flat) const {
+    auto values = cast(flat, {}).to_vector<float>(context_);
+    const Image computed(values, flat.geometry());
+    std::ranges::sort(values);
+    const double lower = values[values.size() / 500];
+    const double upper = values[values.size() - 1 - values.size() / 500];
+    return picture(computed, lower < upper ? Bounds{lower, upper} : Bounds{});
+  }
+
+  /// `shades` is a picture of how bright the mask is to be.
+  Image overlay(const Image& scan, const Image& mask, const Image& shades) const {
+    const auto grey = windowed(scan).to_vector<std::uint8_t>(context_);
     const auto marked = picture(mask, {0, 1}).to_vector<std::uint8_t>(context_);
+    const auto shade = shades.to_vector<std::uint8_t>(context_);
     std::vector<std::uint8_t> colours;
     colours.reserve(3 * grey.size());
     for (std::size_t i = 0; i < grey.size(); ++i) {
-      for (const int tint : {255, 60, 20})
-        colours.push_back(marked[i] != 0 ? (grey[i] + 2 * tint) / 3 : grey[i]);
+      const int light = shade[i];
+      const std::array tint{128 + light / 2, light * light / 350, light * light / 700};
+      for (const int part : tint) colours.push_back(marked[i] != 0 ? part : grey[i] * 3 / 4);
     }
-    return {std::move(colours), shown.geometry(), 3};
+    return {std::move(colours), shades.geometry(), 3};
   }
 
   std::string embedded(const Image& shown) const {
@@ -131,7 +152,8 @@ class VesselReport {
   }
 
   std::string colour_of(double radius) const {
-    return fmt::format("hsl({:.0f},85%,60%)", 220 * (1 - std::min(radius / widest_, 1.0)));
+    return fmt::format("hsl({:.0f},85%,60%)",
+                       220 * (1 - std::min(radius / std::min(widest_, vessels_.max_radius), 1.0)));
   }
 
   /// Over a picture with this grid.

@@ -85,7 +85,7 @@ using Triangle = std::array<std::array<float, 3>, 3>;
 
 /// What `vessels` finds. The images lie on the scan's grid.
 struct Vessels {
-  Image scan;         ///< as it was searched: grey, finite, and windowed if it is a CT
+  Image scan;         ///< in grey, as it was searched
   Image vesselness;   ///< Sato's measure, in the scan's units
   Image mask;         ///< 0 and 1
   Image centerlines;  ///< 0 and 1: one voxel wide, with the mask's topology
@@ -95,6 +95,8 @@ struct Vessels {
   double min_radius;
   double max_radius;
   Polarity polarity;
+  /// The level in HU of the heart and great vessels, if only what joins those was kept.
+  std::optional<double> blood_pool;
 };
 
 /// Finds and measures, at once, the vessels in an MR or CT angiogram or a fundus photograph.

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "support/cases.hpp"
+#include "support/frangi.hpp"
 #include "support/reference.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -42,26 +43,6 @@ Case quadric_case(std::string name, const Index& size, bool recursive, double to
           fmt::format("hessian sigma=2.5 recursive={} crop start={} size=1", recursive,
                       fmt::join(start, ",")),
           [=](const Volume& /*input*/) { return middle; }, tolerance};
-}
-
-double frangi(std::vector<double> values, const ObjectnessOptions& options) {
-  std::ranges::sort(values, {}, [](double value) { return std::abs(value); });
-  const auto small = static_cast<std::size_t>(options.structure);
-  double squares = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (i >= small && (values[i] > 0) != options.dark) return 0;
-    squares += values[i] * values[i];
-  }
-  const auto bell = [](double x, double width) { return std::exp(-x * x / (2 * width * width)); };
-  const auto ratio = [&](std::size_t i) {
-    double product = 1;
-    for (std::size_t k = i + 1; k < values.size(); ++k) product *= std::abs(values[k]);
-    return values[i] / std::pow(product, 1.0 / static_cast<double>(values.size() - i - 1));
-  };
-  return (1 - bell(std::sqrt(squares), options.gamma)) *
-         (small + 1 < values.size() ? 1 - bell(ratio(small), options.alpha) : 1) *
-         (small > 0 ? bell(ratio(small - 1), options.beta) : 1) *
-         (options.scaled ? std::abs(values.back()) : 1);
 }
 
 /// Tensors made from chosen eigenvalues, of which two or all three often meet, mirrored in a random

@@ -12,9 +12,6 @@
 namespace voxlane {
 namespace {
 
-/// In Hounsfield units. Below, air and fat would make all tissue look like a vessel; above, metal
-/// and calcium would outshine blood.
-constexpr Bounds contrast_window{50, 500};
 /// That of a wide aorta, in mm.
 constexpr double largest_radius_in_ct = 18;
 
@@ -26,26 +23,45 @@ Image grey_of(const Image& scan) {
   return cast(is_colour ? component(scan, {1}) : scan, {PixelType::float32});
 }
 
-/// A CT has air and tissue, and little between them.
-bool is_ct(const Image& grey, const Context& context) {
-  const auto counts = histogram(grey, {3, -1050, 150}, context).counts;
-  return 2 * counts[1] < std::min(counts[0], counts[2]);
+double share_in(const Image& region, const Context& context) {
+  return summarize(region, context).mean;
 }
 
-/// An edge curves as much one way as the other, but a ridge curves down more sharply than its
-/// flanks curve up.
-bool has_dark_ridges(const Image& grey, const Image& region, double grain, const Context& context) {
-  const Image curvature =
-      mask(laplacian(gaussian(grey, {2 * grain, 0, Border::reflect})), {region}).evaluate(context);
-  const double spread = std::sqrt(summarize(curvature, context).variance);
-  if (!(spread > 0)) return false;
+/// Fewer voxels than any vessel has must not set the scale for all.
+Image without_outliers(const Image& grey, const Image& finite, const Context& context) {
+  const double share = std::min(16 / static_cast<double>(grey.geometry().voxel_count()), 1e-3);
+  return clamp(
+      grey, {quantile(grey, finite, share, context), quantile(grey, finite, 1 - share, context)});
+}
+
+/// Carries the image on smoothly beyond `valid`, since a step would pass for a vessel.
+Image filled_beyond(const Image& grey, const Image& valid, double grain, const Context& context) {
+  if (share_in(valid, context) == 1) return grey;
+  const Image flat = mask(grey, {valid, summarize(mask(grey, {valid, NAN}), context).mean});
+  const Image around = mean_of_those(flat, valid, 4 * grain);
+  return (mask(grey, {valid}) + mask(around, {valid == 0})).evaluate(context);
+}
+
+/// An edge stands out from its surroundings as much one way as the other. A ridge stands out
+/// further than its flanks fall back.
+bool has_dark_ridges(const Image& grey, const Image& region, const Angiogram& settings,
+                     const Context& context) {
+  const Image detail =
+      mask(smoothed(grey, settings.grain) - smoothed(grey, settings.max_radius), {region, NAN})
+          .evaluate(context);
+  const Summary values = summarize(detail, context);
+  if (!(values.variance > 0)) return false;
   // A few very bright voxels must not decide.
-  const Image bounded = clamp(curvature / spread, {-8, 8});
-  return summarize(bounded * bounded * bounded, context).mean > 0;
+  const Image bounded = clamp((detail - values.mean) / std::sqrt(values.variance), {-8, 8});
+  return summarize(bounded * bounded * bounded, context).mean < 0;
 }
 
 /// What a photograph shows: all but the black that is somewhere wider than any vessel, and its rim.
-Image field_of_view(const Image& grey, const Summary& values, const Angiogram& settings) {
+Image field_of_view(const Angiogram& settings, const Context& context) {
+  const Image& grey = settings.scan;
+  Image everywhere = grey == grey;
+  if (grey.geometry().dimension() == 3) return everywhere;
+  const Summary values = summarize(grey, context);
   const auto in_pixels = [&](double mm) {
     const Geometry& grid = grey.geometry();
     const auto pixels = [&](int axis) {
@@ -57,7 +73,9 @@ Image field_of_view(const Image& grey, const Summary& values, const Angiogram& s
   const Image black = grey < values.min + (values.mean - values.min) / 4;
   const Image wide = erode(black, in_pixels(settings.max_radius));
   const Image surround = hysteresis(black + wide, {1, 2});
-  return dilate(surround, in_pixels(3 * settings.grain)) == 0;
+  Image seen = (dilate(surround, in_pixels(3 * settings.grain)) == 0).evaluate(context);
+  // With much more black than that, it is the ground of bright vessels.
+  return share_in(seen, context) > 0.4 ? seen : everywhere;
 }
 
 void choose_radii(Angiogram& settings, const VesselsOptions& options, bool in_ct) {
@@ -105,40 +123,34 @@ void check_options(const Image& scan, const VesselsOptions& options) {
 Angiogram prepare_angiogram(const Image& scan, const VesselsOptions& options,
                             const Context& context) {
   check_options(scan, options);
-  Image grey = grey_of(scan).evaluate(context);
-  const Summary values = summarize(grey, context);
-  if (values.count == 0) fail("vessels: the image has no finite value");
-  const auto share_in = [&](const Image& region) { return summarize(region, context).mean; };
-  Image valid = (grey * 0 == 0).evaluate(context);
-  const Image allowed =
-      options.mask ? with_geometry(*options.mask != 0, grey.geometry()).evaluate(context) : valid;
-  if (share_in(allowed) == 0) fail("vessels: the mask is empty");
-
+  const Image grey = grey_of(scan).evaluate(context);
+  const Image finite = (grey * 0 == 0).evaluate(context);
+  if (share_in(finite, context) == 0) fail("vessels: the image has no finite value");
+  Angiogram angiogram{.scan = grey, .bright = grey, .region = finite};
+  if (options.mask) {
+    angiogram.region = mask(finite, {*options.mask}).evaluate(context);
+    if (share_in(angiogram.region, context) == 0) fail("vessels: the mask is empty");
+  }
   const bool in_ct = options.polarity != Polarity::dark && is_ct(grey, context);
-  Angiogram angiogram{grey, valid, options.polarity == Polarity::dark, 0, 0, 0};
   choose_radii(angiogram, options, in_ct);
-  grey = mask(in_ct ? clamp(grey, contrast_window) : grey, {valid, in_ct ? 50 : values.mean});
+  angiogram.scan =
+      filled_beyond(without_outliers(grey, finite, context), finite, angiogram.grain, context);
+  angiogram.bright = angiogram.scan;
 
-  if (!in_ct && options.polarity != Polarity::bright) {
-    Image seen = valid;
-    if (grey.geometry().dimension() == 2) {
-      const Image photographed =
-          mask(valid, {field_of_view(grey, values, angiogram)}).evaluate(context);
-      // With much more black than that, it is the ground of bright vessels.
-      if (share_in(photographed) > 0.4) seen = photographed;
-    }
+  if (in_ct) {
+    const std::optional<BloodPool> pool = find_blood_pool(angiogram.scan, context);
+    angiogram.bright = clamp(angiogram.scan, contrast_window(pool));
+    if (!options.mask) angiogram.pool = pool;
+  } else if (options.polarity != Polarity::bright) {
+    const Image seen = field_of_view(angiogram, context);
+    const Image filled = filled_beyond(angiogram.scan, seen, angiogram.grain, context);
+    const Image region = mask(angiogram.region, {seen});
     angiogram.dark =
-        angiogram.dark || has_dark_ridges(grey, mask(seen, {allowed}), angiogram.grain, context);
-    if (angiogram.dark) valid = seen;
+        options.polarity == Polarity::dark || has_dark_ridges(filled, region, angiogram, context);
+    if (angiogram.dark) std::tie(angiogram.bright, angiogram.region) = std::pair(-filled, region);
   }
-  if (share_in(valid) < 1) {
-    // A step at the rim would pass for a vessel.
-    const Image filled = mean_of_those(grey, valid, 4 * angiogram.grain);
-    grey = mask(grey, {valid}) + mask(filled, {valid == 0});
-  }
-  const auto ready = evaluate({angiogram.dark ? -grey : grey, mask(valid, {allowed})}, context);
-  angiogram.bright = ready[0];
-  angiogram.region = ready[1];
+  angiogram.bright = angiogram.bright.evaluate(context);
+  angiogram.region = angiogram.region.evaluate(context);
   return angiogram;
 }
 

@@ -55,7 +55,9 @@ class Centreline {
         is_free_{skeleton.joints()[path.from].path_ends == 1,
                  skeleton.joints()[path.to].path_ends == 1},
         diameters_(angiogram.bright.geometry().dimension() == 2 ? 1 : Section::rays / 2),
-        grain_(angiogram.grain) {
+        grain_(angiogram.grain),
+        thickest_voxel_(diameters_ == 1 ? grain_
+                                        : std::ranges::max(angiogram.bright.geometry().spacing)) {
     smooth(points_, 2);
   }
 
@@ -125,7 +127,7 @@ class Centreline {
       const double radius = radii_.back();
       const double cap = (rays[0] - outer) / (1 - std::sqrt(1 - near_the_wall * near_the_wall));
       // Much further on, it is not the end: the vessel goes on too faintly to be found.
-      const bool ends = rays[0] <= 4 * (radius + grain_);
+      const bool ends = rays[0] <= 4 * (radius + thickest_voxel_);
       const double length = ends ? rays[0] - std::clamp(cap, 0.0, radius) : radius + grain_;
       const double steps = std::ceil(length / grain_);
       for (int i = 1; i <= steps; ++i) {
@@ -182,6 +184,7 @@ class Centreline {
   /// Those of a section's that lie in the image.
   int diameters_;
   double grain_;
+  double thickest_voxel_;
   /// About a radius, in points.
   std::size_t reach_ = 3;
 };

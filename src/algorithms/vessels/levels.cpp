@@ -12,6 +12,10 @@ Image magnitude(const Image& image) {
   return clamp(image, {.lower = 0}) - clamp(image, {.upper = 0});
 }
 
+Image smoothed(const Image& image, double sigma) {
+  return gaussian(image, {sigma, 0, Border::reflect});
+}
+
 double quantile(const Image& image, const Image& where, double share, const Context& context) {
   const Image values = mask(image, {where, NAN}).evaluate(context);
   const Summary summary = summarize(values, context);
@@ -20,7 +24,7 @@ double quantile(const Image& image, const Image& where, double share, const Cont
   double lower = summary.min;
   double upper = summary.max;
   auto rank = static_cast<std::int64_t>(share * static_cast<double>(summary.count - 1));
-  for (int round = 0; round < 3 && upper - lower > 1e-3 * std::abs(lower); ++round) {
+  for (int round = 0; round < 3 && upper - lower > 1e-5 * std::abs(lower); ++round) {
     const auto [edges, counts] = histogram(values, {1024, lower, upper}, context);
     std::size_t bin = 0;
     while (bin + 1 < counts.size() && rank >= counts[bin]) rank -= counts[bin++];
@@ -36,8 +40,7 @@ double noise_level(const Image& image, const Image& where, const Context& contex
 
 Image mean_of_those(const Image& image, const Image& where, double sigma) {
   const Image weights = where + 1e-3;
-  const GaussianOptions smoothing{sigma, 0, Border::reflect};
-  return gaussian(image * weights, smoothing) / gaussian(weights, smoothing);
+  return smoothed(image * weights, sigma) / smoothed(weights, sigma);
 }
 
 }  // namespace voxlane

@@ -8,6 +8,9 @@ namespace voxlane {
 
 Image magnitude(const Image& image);
 
+/// With mirrored edges: repeated ones would draw the noise there out into streaks.
+Image smoothed(const Image& image, double sigma);
+
 /// The value that `share` of the voxels where `where` is set lie below; NaN if there are none.
 double quantile(const Image& image, const Image& where, double share, const Context& context);
 

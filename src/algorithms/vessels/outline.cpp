@@ -18,10 +18,6 @@ namespace {
 
 constexpr double scale_step = 1.6;
 
-Image smoothed(const Image& image, double sigma) {
-  return gaussian(image, {sigma, 0, Border::reflect});
-}
-
 /// A box that reaches about `mm`, and at least a voxel.
 MorphologyOptions box_of(double mm, const Geometry& grid) {
   std::array<int, 3> radius{};
@@ -114,8 +110,11 @@ Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
     const Image nothing = (measure < 0).evaluate(context);
     return {measure, nothing, measure, (nothing - 1).evaluate(context)};
   }
-  const Image tubular = hysteresis(measure, {weak, strong, Connectivity::full}).evaluate(context);
-  const Image certain = (measure >= strong).evaluate(context);
+  const auto with_pool = [&](const Image& part) {
+    return (angiogram.pool ? part + angiogram.pool->mask > 0 : part).evaluate(context);
+  };
+  const Image tubular = with_pool(hysteresis(measure, {weak, strong, Connectivity::full}));
+  const Image certain = with_pool(measure >= strong);
 
   const Image background =
       mean_of_those(scan, dilate(certain, box_of(grain, grid)) == 0, angiogram.max_radius)
@@ -129,11 +128,12 @@ Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
   // voxels are all partly filled, and so keeps it whole.
   const Image peak =
       dilate(smoothed(scan, std::hypot(sigma, 1.5 * grain)) - background, box_of(3 * grain, grid));
-  const double lowest_wall = std::max({3 * noise, contrast / 8, weak});
+  const double lowest_wall = std::max({2 * noise, contrast / 8, weak});
   const Image excess = (height / clamp(peak / 2, {.lower = lowest_wall}) - 1).evaluate(context);
 
   const Image within = mask(excess > 0, {tubular});
-  const Image found = hysteresis(mask(certain + 1, {within}), {1, 2, Connectivity::full});
+  const Image& seeds = angiogram.pool ? angiogram.pool->mask : certain;
+  const Image found = hysteresis(mask(seeds + 1, {within}), {1, 2, Connectivity::full});
   const Image vessels = mask(tidied(found, angiogram), {angiogram.region}).evaluate(context);
   // No vertex of the surface may come so near a voxel that rounding joins it with another.
   const Image level = clamp(magnitude(excess), {0.05, 1}) * (2 * vessels - 1);

@@ -13,7 +13,7 @@ Vessels vessels(const Image& scan, const VesselsOptions& options, const Context&
   const Outline outline = outline_vessels(angiogram, context);
   Skeleton skeleton(thin(outline.mask), context);
   prune_spurs(skeleton, outline.height, angiogram, context);
-  return {.scan = angiogram.dark ? -angiogram.bright : angiogram.bright,
+  return {.scan = angiogram.scan,
           .vesselness = outline.vesselness,
           .mask = outline.mask,
           .centerlines = skeleton.image(),
@@ -22,7 +22,8 @@ Vessels vessels(const Image& scan, const VesselsOptions& options, const Context&
           .surface = iso_surface(outline.level, context),
           .min_radius = angiogram.min_radius,
           .max_radius = angiogram.max_radius,
-          .polarity = angiogram.dark ? Polarity::dark : Polarity::bright};
+          .polarity = angiogram.dark ? Polarity::dark : Polarity::bright,
+          .blood_pool = angiogram.pool ? std::optional(angiogram.pool->level) : std::nullopt};
 }
 
 }  // namespace voxlane

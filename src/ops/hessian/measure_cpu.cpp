@@ -114,20 +114,16 @@ class BlockMeasure {
   }
 
   HWY_INLINE V frangi(const Values& values, V contrast) const {
-    const auto squared_ratio = [&](int i) HWY_ATTR {
-      return values[i] * values[i] / hn::Abs(values[i + 1] * values.back());
-    };
     V strength = hn::Zero(d);
     for (const V& value : values) strength = hn::MulAdd(value, value, strength);
     V measure = rise(number(-0.5) * contrast * contrast * strength);
-    if (extents_ < Dimension - 1) {
-      measure = measure * rise(hn::Set(d, alpha_rate_) * squared_ratio(extents_));
-    }
-    if (extents_ > 0) {
-      measure = measure * exponential(d, hn::Set(d, beta_rate_) * squared_ratio(extents_ - 1));
-    }
-    for (int i = extents_; i < Dimension; ++i) {
-      measure = hn::IfThenElseZero(hn::Gt(values[i], hn::Zero(d)), measure);
+    // Indices are constant, which keeps the values in registers.
+    for (int i = 0; i < Dimension; ++i) {
+      if (i >= extents_) measure = hn::IfThenElseZero(hn::Gt(values[i], hn::Zero(d)), measure);
+      if (i == Dimension - 1 || (i != extents_ && i + 1 != extents_)) continue;
+      const V squared_ratio = values[i] * values[i] / hn::Abs(values[i + 1] * values.back());
+      const V exponent = hn::Set(d, i == extents_ ? alpha_rate_ : beta_rate_) * squared_ratio;
+      measure = measure * (i == extents_ ? rise(exponent) : exponential(d, exponent));
     }
     return measure;
   }
@@ -139,9 +135,9 @@ class BlockMeasure {
       values[step % 2 + 1] = hn::Max(values[step % 2], values[step % 2 + 1]);
       values[step % 2] = lower;
     }
-    const V across = values[extents_];
+    const V across = extents_ == 0 ? values[0] : extents_ == 1 ? values[1] : values.back();
     V exponent = hn::Zero(d);
-    for (int i = 0; i < extents_; ++i) {
+    for (int i = 0; i < Dimension - 1 && i < extents_; ++i) {
       const V ratio = values[i] / across;
       const V rate = hn::IfThenElse(hn::Gt(ratio, hn::Zero(d)), hn::Set(d, alpha_rate_),
                                     hn::Set(d, beta_rate_));
@@ -173,7 +169,8 @@ class BlockMeasure {
     if (op_.scaled) results[0] = results[0] * (values.back() * unit);
     results[1] = number(op_.scale.value_or(0));
     if (!op_.with_direction) return;
-    const Values direction = eigenvector(d, tensor, values[op_.directed()]);
+    const Values direction =
+        eigenvector(d, tensor, op_.directed() == 0 ? values[0] : values.back());
     for (int i = 0; i < Dimension; ++i) results[(op_.scale ? 2 : 1) + i] = direction[i];
   }
 

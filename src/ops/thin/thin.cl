@@ -81,7 +81,7 @@ KERNEL void expose(THINNING) {
         if (object != 0 && !are_joined(object, object, true)) isthmuses |= rest & (0u - rest);
       }
       own(kept) |= isthmuses;
-      bits &= ~isthmuses & beside(around, 26 - turn.side);
+      bits &= ~isthmuses;
     }
   }
   own(exposed) = bits;

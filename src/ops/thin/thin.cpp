@@ -40,11 +40,10 @@ class PackedMask {
       exposed_[at] = words_[at] & ~(turn.finishes ? 0 : kept_[at]);
       if (exposed_[at] == 0) continue;
       const Windows around = windows_at(column, y, z);
-      const auto beside = [&](int side) { return static_cast<Word>(around[side / 3] >> side % 3); };
-      exposed_[at] &= ~beside(turn.side);
+      exposed_[at] &= ~static_cast<Word>(around[turn.side / 3] >> turn.side % 3);
       if (turn.finishes) continue;
       kept_[at] |= chosen(exposed_[at], around, is_isthmus);
-      exposed_[at] &= ~kept_[at] & beside(26 - turn.side);
+      exposed_[at] &= ~kept_[at];
     }
   }
 

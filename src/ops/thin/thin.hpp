@@ -20,8 +20,7 @@ class Thinning final : public WholeOp {
   struct Turn {
     /// The neighbour that must be background, as its bit in a Neighbourhood.
     int side;
-    /// At first isthmuses stay, and so does what is one voxel thick from this side, lest a sheet be
-    /// eaten askew. To finish, only ends stay.
+    /// At first isthmuses stay. To finish, only ends do.
     int finishes;
   };
 

@@ -1,0 +1,27 @@
+#pragma once
+
+// What Hounsfield units tell about an angiogram.
+
+#include <optional>
+
+#include "voxlane/ops.hpp"
+
+namespace voxlane {
+
+bool is_ct(const Image& grey, const Context& context);
+
+/// The heart and the great vessels.
+struct BloodPool {
+  Image mask;
+  /// In HU.
+  double level;
+};
+
+/// Only where there is a large one that cannot be bone.
+std::optional<BloodPool> find_blood_pool(const Image& ct, const Context& context);
+
+/// Below, air and fat would make all tissue look like a vessel; above, metal and calcium would
+/// outshine blood.
+Bounds contrast_window(const std::optional<BloodPool>& pool);
+
+}  // namespace voxlane
