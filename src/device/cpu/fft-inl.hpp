@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <utility>
@@ -69,6 +70,34 @@ struct alignas(sizeof(RealLanes<Real>)) ComplexLanes {
   HWY_INLINE void operator+=(const Self& other) { *this = *this + other; }
   HWY_INLINE void operator*=(Part factor) { *this = {re * factor, im * factor}; }
 };
+
+/// Transposes a square of as many values as each has lanes.
+template <class Real>
+void transpose(const RealLanes<Real>* in, int64_t in_stride, RealLanes<Real>* out,
+               int64_t out_stride) {
+  const FftTag<Real> d;
+  constexpr auto lanes = static_cast<int64_t>(MaxLanes(d));
+  std::array<hn::Vec<FftTag<Real>>, lanes> rows;
+  for (int64_t i = 0; i < lanes; ++i) rows[i] = in[i * in_stride].all;
+#if HWY_TARGET != HWY_SCALAR
+  // Each round moves one bit of the lane's number into the row's.
+  for (int64_t round = 1; round < lanes; round *= 2) {
+    const auto old = rows;
+    for (int64_t i = 0; i < lanes / 2; ++i) {
+      rows[i] = hn::ConcatEven(d, old[2 * i + 1], old[2 * i]);
+      rows[i + lanes / 2] = hn::ConcatOdd(d, old[2 * i + 1], old[2 * i]);
+    }
+  }
+#endif
+  for (int64_t i = 0; i < lanes; ++i) out[i * out_stride].all = rows[i];
+}
+
+template <class Real>
+void transpose(const ComplexLanes<Real>* in, int64_t in_stride, ComplexLanes<Real>* out,
+               int64_t out_stride) {
+  transpose(&in->re, 2 * in_stride, &out->re, 2 * out_stride);
+  transpose(&in->im, 2 * in_stride, &out->im, 2 * out_stride);
+}
 
 // KissFFT's template computes with std::complex. Here it finds ComplexLanes under that name, and is
 // compiled once for each target.

@@ -31,29 +31,6 @@ void in_parts(int64_t count, int64_t values, const std::function<void(int64_t, i
                   [&](const Box& part) { body(part.start[0], part.end(0)); });
 }
 
-/// Transposes a square of as many values as each has lanes.
-template <class Real>
-void transpose(const ComplexLanes<Real>* in, int64_t in_stride, ComplexLanes<Real>* out,
-               int64_t out_stride) {
-  const FftTag<Real> d;
-  constexpr int64_t lanes = lanes_of(d);
-  for (const auto part : {&ComplexLanes<Real>::re, &ComplexLanes<Real>::im}) {
-    std::array<hn::Vec<FftTag<Real>>, lanes> rows;
-    for (int64_t i = 0; i < lanes; ++i) rows[i] = (in[i * in_stride].*part).all;
-#if HWY_TARGET != HWY_SCALAR
-    // Each round moves one bit of the lane's number into the row's.
-    for (int64_t round = 1; round < lanes; round *= 2) {
-      const auto old = rows;
-      for (int64_t i = 0; i < lanes / 2; ++i) {
-        rows[i] = hn::ConcatEven(d, old[2 * i + 1], old[2 * i]);
-        rows[i + lanes / 2] = hn::ConcatOdd(d, old[2 * i + 1], old[2 * i]);
-      }
-    }
-#endif
-    for (int64_t i = 0; i < lanes; ++i) (out[i * out_stride].*part).all = rows[i];
-  }
-}
-
 /// The passes over a block of one size. Threads may share it.
 template <class Real>
 class BlockPasses {
