@@ -60,6 +60,30 @@ def by_fft_in_itk(itk: Any, a: Any, kernel: Any) -> Any:
     return itk.FFTConvolution(a, kernel, False, itk.FFTConvolutionImageFilter.ZERO_PAD)
 
 
+def field_of(nd: Any, a: Any, convolve: Callable[[Any], Any]) -> Any:
+    """`convolve` takes a kernel that reaches across the whole cube."""
+    x = nd.array(np.arange(len(a) - 1, -len(a), -1, dtype=np.float32))
+    y, z = x[:, None], x[:, None, None]
+    squared = np.maximum(x * x + y * y + z * z, 1)
+    return np.stack([convolve(offset / squared) for offset in (x, y, z)], -1)
+
+
+def field_by_fftconvolve(nd: Any, a: Any) -> Any:
+    return field_of(nd, a, lambda kernel: nd.fftconvolve(a, kernel, "same"))
+
+
+def field_by_rfftn(nd: Any, a: Any) -> Any:
+    """Pads to twice the side, where `fftconvolve` takes three times."""
+    shape, axes, kept = cube(2 * len(a)), (0, 1, 2), slice(len(a) - 1, -1)
+    spectrum = np.fft.rfftn(a, shape, axes)
+
+    def convolve(kernel: Any) -> Any:
+        product = spectrum * np.fft.rfftn(kernel, shape, axes)
+        return np.fft.irfftn(product, shape, axes)[kept, kept, kept].copy()
+
+    return field_of(nd, a, convolve)
+
+
 WORKLOADS = [
     tridiagonal("lines along x", "x"),
     tridiagonal("lines along z", "z"),
@@ -82,5 +106,17 @@ WORKLOADS = [
             "ndimage": Recipe(lambda nd, a, kernel: nd.fftconvolve(a, kernel, "same")),
             "itk": Recipe(by_fft_in_itk, cpu_only=True),
         },
+    ),
+    Workload(
+        "all-pairs field",
+        "vector_field_convolution",
+        {"ndimage": Recipe(field_by_fftconvolve)},
+        gpu_side=256,
+    ),
+    Workload(
+        "all-pairs field",
+        "vector_field_convolution",
+        {"ndimage": Recipe(field_by_rfftn)},
+        gpu_only=True,
     ),
 ]
