@@ -117,8 +117,8 @@ const Cases fields("field", [](CaseList& list) {
   add("microns", noise({{9, 8, 3}, {1e-4, 1e-4, 5e-4}}), {.exponent = 10});
   add("float64", noise(scan.geometry, float64), {.exponent = 2.5, .cutoff = 9.1});
   add("extra_integers", noise(scan.geometry, uint16));
-  add("long_rows", few_sources({70000, 2, 2}));
-  add("long_columns", few_sources({2, 2, 70000}));
+  add("of_70000x2x2", few_sources({70000, 2, 2}));
+  add("of_2x2x70000", few_sources({2, 2, 70000}));
   add("extra_long_lines_in_float64", few_sources({1100, 3, 1}, float64));
   list.push_back(fused_field_case("fused", scan));
   list.push_back(fused_field_case("extra_fused_in_one_row", noise({{37, 1, 1}})));

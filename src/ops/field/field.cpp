@@ -37,7 +37,7 @@ class FieldAxis {
   using Kind = LineTransform::Kind;
 
   int64_t checked_length(int64_t values) const {
-    // The factors are an image too, with four values for each of a line's two.
+    // The factors are an image too, twice as long as a padded line.
     constexpr int64_t most = max_axis_size / 2;
     if (values > most) {
       fail("{}: along {}, the image and the field's reach come to {} voxels, and at most {} fit",
@@ -103,7 +103,7 @@ const TableEntry field_entry{
      "At x, the sum over all other voxels p of I(p) (p - x) / |p - x|^exponent, with positions in "
      "mm. The components lie along the image's axes, and a 2D image gives two. Nothing lies beyond "
      "the edge, and the sum is not multiplied by a voxel's volume. It is done by FFT, so the error "
-     "is spread evenly and a zero does not stay exactly 0: it is about 1e-6 (2e-15 in float64) of "
+     "is spread evenly and a zero does not stay exactly 0: it is about 1e-6 (1e-14 in float64) of "
      "the field's largest magnitude, and more if the voxels' pulls cancel everywhere. One NaN or "
      "infinity can spoil the whole result, even beyond the cutoff."},
     vector_field_convolution,

@@ -26,10 +26,18 @@ FUNCTION Complex complex_of(Real re, Real im) {
   return both;
 }
 
-FUNCTION Complex plus(Complex a, Complex b) { return complex_of(a.re + b.re, a.im + b.im); }
-FUNCTION Complex minus(Complex a, Complex b) { return complex_of(a.re - b.re, a.im - b.im); }
-FUNCTION Complex scaled(Complex a, Real b) { return complex_of(a.re * b, a.im * b); }
-FUNCTION Complex over_i(Complex a) { return complex_of(a.im, -a.re); }
+FUNCTION Complex plus(Complex a, Complex b) {
+  return complex_of(a.re + b.re, a.im + b.im);
+}
+FUNCTION Complex minus(Complex a, Complex b) {
+  return complex_of(a.re - b.re, a.im - b.im);
+}
+FUNCTION Complex scaled(Complex a, Real b) {
+  return complex_of(a.re * b, a.im * b);
+}
+FUNCTION Complex over_i(Complex a) {
+  return complex_of(a.im, -a.re);
+}
 
 FUNCTION Complex plus_scaled(Complex a, Complex b, Real c) {
   return complex_of(fma(b.re, c, a.re), fma(b.im, c, a.im));
@@ -92,8 +100,11 @@ FUNCTION void dft(Complex* v, int radix) {
 
 // Where value `index` of a bundle lies; the lines' values take turns. Local memory is shuffled, so
 // that neighbouring items meet different banks at any stride.
-FUNCTION int slot(int index) { return LOCAL_BYTES ? index ^ (index >> 3 & 15) : index; }
+FUNCTION int slot(int index) {
+  return LOCAL_BYTES ? index ^ (index >> 3 & 15) : index;
+}
 
+// A pass has its twiddles to itself in the table, from `span` to `radix * span`.
 FUNCTION void twiddle(Complex* v, int radix, GLOBAL const Complex* twiddles, int span) {
   if (span == 1) return;
   UNROLL
@@ -133,11 +144,12 @@ FUNCTION void fft(bool is_back, WORK Complex* values, Shape shape, GLOBAL const 
   sync_work();
   for (int i = 0; i < shape.passes; ++i) {
     const int radix = shape.radices >> 4 * (is_back ? i : shape.passes - 1 - i) & 15;
+    // Each radix is a constant in its own copy, so that the values stay in registers.
+    if (radix == 2) size = pass(2, is_back, values, shape, twiddles, size);
+    if (radix == 3) size = pass(3, is_back, values, shape, twiddles, size);
+    if (radix == 4) size = pass(4, is_back, values, shape, twiddles, size);
+    if (radix == 5) size = pass(5, is_back, values, shape, twiddles, size);
     if (radix == 8) size = pass(8, is_back, values, shape, twiddles, size);
-    else if (radix == 4) size = pass(4, is_back, values, shape, twiddles, size);
-    else if (radix == 2) size = pass(2, is_back, values, shape, twiddles, size);
-    else if (radix == 3) size = pass(3, is_back, values, shape, twiddles, size);
-    else size = pass(5, is_back, values, shape, twiddles, size);
     sync_work();
   }
 }

@@ -1,7 +1,8 @@
 // The kinds of LineTransform (see line_transform.hpp), over line_fft.cl. A group takes a bundle of
 // lines, and an item moves some values of one of them in and out.
 
-#define LINES                                                                          \
+// Every kernel's first parameters. Only lines in global memory use `scratch`.
+#define LINES                                                                                    \
   TILES, INPUT(Real, factors), GLOBAL Real *scratch, const Layout scratch_at, const Shape shape, \
       const i64 first_bundle
 
@@ -18,6 +19,8 @@
   GLOBAL Complex* values = (GLOBAL Complex*)(scratch + scratch_at.first) + \
                            (i64)group_position(grid).x * copies * BUNDLE_ROOM(copies)
 #endif
+
+#define along(axis, x, y, z) ((axis) == 0 ? (x) : (axis) == 1 ? (y) : (z))
 
 // An item's share of a line: the values from `first` on, `step` apart.
 typedef struct {
@@ -42,9 +45,9 @@ FUNCTION Line line_of(Grid grid, Layout out, Shape shape, i64 first_bundle, int 
       (((Offset)first_bundle + group_position(grid).x) << shape.line_bits) + line.number;
   const int column = at_most(wanted, last) % columns;
   const int row = at_most(wanted, last) / columns;
-  line.start = int3_of(out.start.x + (axis == 0 ? 0 : column),
-                       out.start.y + (axis == 0 ? column : axis == 1 ? 0 : row),
-                       out.start.z + (axis == 2 ? 0 : row));
+  line.start =
+      int3_of(out.start.x + along(axis, 0, column, column),
+              out.start.y + along(axis, column, 0, row), out.start.z + along(axis, row, row, 0));
   line.exists = wanted <= last;
   return line;
 }
@@ -61,8 +64,8 @@ typedef struct {
 
 FUNCTION Path path_of(Line line, Layout at, int axis) {
   const Path path = {offset_of(at, line.start.x, line.start.y, line.start.z),
-                     (Offset)(axis == 0 ? 1 : axis == 1 ? at.row : at.slice),
-                     axis == 0 ? at.extent.x : axis == 1 ? at.extent.y : at.extent.z};
+                     (Offset)along(axis, 1, at.row, at.slice),
+                     along(axis, at.extent.x, at.extent.y, at.extent.z)};
   return path;
 }
 
@@ -73,7 +76,7 @@ FUNCTION Real padded_voxel(GLOBAL const In* in, Path path, int j HOOK_PARAMETERS
 
 FUNCTION void load_twisted(GLOBAL const In* in, Path path, Line line, Shape shape,
                            GLOBAL const Complex* twists, WORK Complex* values HOOK_PARAMETERS) {
-  if (path.count <= shape.length) {
+  if (path.count <= shape.length) {  // the second half is all zeros
     UNROLL_BY(8)
     for (int j = line.first; j < shape.length; j += line.step) {
       values[slot_of(line, shape, j)] = scaled(twists[j], padded_voxel(in, path, j HOOK_ARGUMENTS));

@@ -70,7 +70,7 @@ class LineTransform final : public Op {
 
   Kind kind;
   int axis;
-  /// m
+  /// Of the FFT: the m above.
   int64_t length;
   PixelType real;
 };

@@ -25,13 +25,13 @@ class LineSheet {
   LineSheet(int axis, int64_t length, int64_t lines)
       : axis_(axis),
         height_(round_up(length, lanes)),
-        columns_(divide_up(lines, lanes)),
+        columns_(divide_up(lines, lanes) | 1),
         table_(height_ * columns_ * lanes),
         rows_(axis == 0 ? height_ * lanes : 1) {}
 
   Lanes& at(int64_t j, int64_t column) const { return lanes_in(table_)[j * columns_ + column]; }
 
-  /// Takes the lines that start at `source` of each voxel of `strip`.
+  /// Takes the lines that start in `strip`. Along x, `source` may give another row for each.
   template <class Source = std::identity>
   void load(const Tile& tile, const Box& strip, const Source& source = {}) const {
     const int64_t count = tile.extent[axis_];
@@ -68,7 +68,7 @@ class LineSheet {
   }
 
  private:
-  static constexpr int64_t rows_ahead = 4;
+  static constexpr int64_t rows_ahead = 2;
 
   static Index moved(Index voxel, int axis, int64_t steps) {
     voxel[axis] += steps;
@@ -83,6 +83,7 @@ class LineSheet {
 
   int axis_;
   int64_t height_;
+  /// Odd, so that a column does not fall into a few cache sets.
   int64_t columns_;
   Scratch<Real> table_;
   /// Lines along x, before and after they are transposed.
@@ -98,32 +99,16 @@ class StripTransform {
       : op_(op), fft_(fft), inputs_(inputs), output_(output), sheet_(op.axis, 2 * m_, lines) {}
 
   void run(const Box& strip) const {
-    using enum LineTransform::Kind;
     sheet_.load(inputs_[0], strip);
-    if (op_.kind == filter) return filter_rows(strip);
-    const bool is_odd = output_.component == op_.axis;
+    if (op_.kind == Kind::filter) return filter_rows(strip);
     for (int64_t column = 0; column * Sheet::lanes < strip.count(); ++column) {
-      const auto at = [&](int64_t j) HWY_ATTR -> auto& { return sheet_.at(j, column); };
-      if (op_.kind == back) {
-        for (int64_t k = 0; k < m_; ++k)
-          before_[k] = for_the_way_back({at(2 * k), at(2 * k + 1)}, is_odd);
-        go_back(column);
-        continue;
-      }
-      go_forward(column, after_);
-      for (int64_t k = 0; k < m_; ++k) {
-        if (op_.kind == weights) {
-          at(k).all = is_odd ? after_[k].im.all : after_[k].re.all;
-        } else {
-          at(2 * k).all = after_[k].re.all;
-          at(2 * k + 1).all = after_[k].im.all;
-        }
-      }
+      op_.kind == Kind::back ? from_spectrum(column) : to_spectrum(column);
     }
     sheet_.store(output_, strip);
   }
 
  private:
+  using Kind = LineTransform::Kind;
   using Sheet = LineSheet<Real>;
   using Value = ComplexLanes<Real>;
 
@@ -154,6 +139,26 @@ class StripTransform {
     }
   }
 
+  void to_spectrum(int64_t column) const {
+    go_forward(column, after_);
+    for (int64_t k = 0; k < m_; ++k) {
+      if (op_.kind == Kind::weights) {
+        sheet_.at(k, column).all = is_odd_ ? after_[k].im.all : after_[k].re.all;
+      } else {
+        sheet_.at(2 * k, column).all = after_[k].re.all;
+        sheet_.at(2 * k + 1, column).all = after_[k].im.all;
+      }
+    }
+  }
+
+  void from_spectrum(int64_t column) const {
+    for (int64_t k = 0; k < m_; ++k) {
+      const Value value(sheet_.at(2 * k, column), sheet_.at(2 * k + 1, column));
+      before_[k] = for_the_way_back(value, is_odd_);
+    }
+    go_back(column);
+  }
+
   void filter_rows(const Box& strip) const {
     const Tile& weights = inputs_[2];
     Value* spectrum = after_ + m_;
@@ -176,6 +181,7 @@ class StripTransform {
   std::span<const Tile> inputs_;
   const Tile& output_;
   int64_t m_ = op_.length;
+  bool is_odd_ = output_.component == op_.axis;
   const Real* twists_ = reinterpret_cast<const Real*>(inputs_[1].host_at({0, 0, 0}));
   Sheet sheet_;
   Scratch<Value> lines_{3 * m_};

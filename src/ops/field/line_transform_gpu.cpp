@@ -66,7 +66,7 @@ void LineTransform::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& outp
                               .define("Real", real)
                               .define("LOCAL_BYTES", bundles.is_local ? max_local_bytes : 0)
                               .groups_per_unit(real == PixelType::float32 ? 4 : 2);
-    const int64_t cost = 1000 * bundles.lines * length;
+    const int64_t cost = 256 * bundles.lines * length;
     for (int64_t first = 0; first < bundles.count; first += bundles.batch) {
       gpu.launch(kernel, {{std::min(bundles.batch, bundles.count - first), 1, 1}, cost}, inputs[0],
                  output, factors, work, shape_of(*this, bundles), first, more...);
