@@ -92,12 +92,12 @@ Case fused_field_case(std::string name, const Volume& input) {
           }};
 }
 
-const Cases fields("field", [](CaseList& list) {
+const Cases field_cases("field", [](CaseList& list) {
   using enum PixelType;
   const auto add = [&](std::string name, const Volume& input, const FieldOptions& options = {}) {
     list.push_back(field_case(std::move(name), input, options));
   };
-  const Volume scan = noise(oblique({19, 13, 7}));
+  const Volume scan = noise(oblique({19, 11, 5}));
   add("primes", scan);
   add("small", noise(oblique({5, 3, 2})));
   add("in_2d", noise(oblique({47, 31, 1})));
@@ -117,7 +117,7 @@ const Cases fields("field", [](CaseList& list) {
   add("microns", noise({{9, 8, 3}, {1e-4, 1e-4, 5e-4}}), {.exponent = 10});
   add("float64", noise(scan.geometry, float64), {.exponent = 2.5, .cutoff = 9.1});
   add("extra_integers", noise(scan.geometry, uint16));
-  add("of_70000x2x2", few_sources({70000, 2, 2}));
+  add("of_2x2x70000_turned_to_x", few_sources({70000, 2, 2}));
   add("of_2x2x70000", few_sources({2, 2, 70000}));
   add("extra_long_lines_in_float64", few_sources({1100, 3, 1}, float64));
   list.push_back(fused_field_case("fused", scan));
@@ -155,20 +155,28 @@ TEST_P(Field, SpreadsNanEverywhere) {
               testing::Each(testing::IsNan()));
 }
 
-TEST_P(Field, EqualsTheDirectSumInALargerVolume) {
-  const Volume scan = with_large_mean(noise(oblique({127, 90, 61})));
+void expect_direct_sums(const Volume& scan, double exponent, const Context& context) {
+  const auto [x, y, z] = Box::whole(scan.geometry.size).last();
   const std::vector<Index> voxels{
-      {0, 0, 0}, {126, 89, 60}, {63, 45, 30}, {126, 44, 29}, {5, 80, 1}};
-  for (const double exponent : {0, 2, 4}) {
-    const Volume field = Volume::of(vector_field_convolution(scan.image(), {exponent}), context);
-    const double largest = std::ranges::max(field.values);
-    const std::vector sums = summed_pulls(scan, voxels, {exponent});
-    for (std::size_t i = 0; i < voxels.size(); ++i) {
-      for (int c = 0; c < 3; ++c) {
-        EXPECT_NEAR(field.at(voxels[i], c), sums[i][c], promised_field_error * largest);
-      }
+      {0, 0, 0}, {x, y, z}, {x / 2, y / 2, z / 2}, {x, y / 2, z / 3}, {5, y - 9, 0}};
+  const Volume field = Volume::of(vector_field_convolution(scan.image(), {exponent}), context);
+  const double largest = std::ranges::max(field.values);
+  const std::vector sums = summed_pulls(scan, voxels, {exponent});
+  for (std::size_t i = 0; i < voxels.size(); ++i) {
+    for (int c = 0; c < field.components; ++c) {
+      EXPECT_NEAR(field.at(voxels[i], c), sums[i][c], promised_field_error * largest);
     }
   }
+}
+
+TEST_P(Field, EqualsTheDirectSumInALargerVolume) {
+  const Volume scan = with_large_mean(noise(oblique({127, 90, 61})));
+  for (const double exponent : {0, 2, 4}) expect_direct_sums(scan, exponent, context);
+}
+
+// A GPU takes these rows through scratch memory, in more than one launch.
+TEST_P(Field, EqualsTheDirectSumWithManyLongRows) {
+  expect_direct_sums(noise(oblique({2100, 260, 1})), 2, context);
 }
 
 TEST_P(Field, RunsInLessMemoryThanItsInput) {

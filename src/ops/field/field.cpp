@@ -2,6 +2,8 @@
 // and back along x, and back along y and z. With z outermost, the largest images lie between steps
 // that work slice by slice, so under a budget they are never whole.
 
+#include <ranges>
+
 #include "graph/node.hpp"
 #include "ops/arguments.hpp"
 #include "ops/field/line_transform.hpp"
@@ -92,7 +94,7 @@ Image vector_field_convolution(const Image& image, const VectorFieldConvolutionO
     field = axis.forward(field);
   }
   field = rows.filter(field, rows.spectrum_of(weights));
-  for (auto axis = others.rbegin(); axis != others.rend(); ++axis) field = axis->back(field);
+  for (const FieldAxis& axis : others | std::views::reverse) field = axis.back(field);
   return field;
 }
 

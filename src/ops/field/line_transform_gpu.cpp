@@ -61,11 +61,12 @@ void LineTransform::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& outp
   const Tile work =
       bundles.is_local ? factors : gpu.scratch(real, {bundles.scratch_bytes / size_of(real), 1, 1});
   const auto launch = [&](std::string_view name, const auto&... more) {
-    const Kernel kernel = Kernel("ops/field/line_transform.cl", name)
-                              .include("ops/field/line_fft.cl")
-                              .define("Real", real)
-                              .define("LOCAL_BYTES", bundles.is_local ? max_local_bytes : 0)
-                              .groups_per_unit(real == PixelType::float32 ? 4 : 2);
+    const Kernel kernel =
+        Kernel("ops/field/line_transform.cl", name)
+            .include("ops/field/line_fft.cl")
+            .define("Real", real)
+            .define("LOCAL_BYTES", bundles.is_local ? max_local_bytes : 0)
+            .groups_per_unit(real == PixelType::float32 && bundles.is_local ? 4 : 2);
     const int64_t cost = 256 * bundles.lines * length;
     for (int64_t first = 0; first < bundles.count; first += bundles.batch) {
       gpu.launch(kernel, {{std::min(bundles.batch, bundles.count - first), 1, 1}, cost}, inputs[0],
