@@ -107,6 +107,15 @@ class Workloads {
          one<itk::GradientMagnitudeRecursiveGaussianImageFilter<Scan, Floats>>(scan_, sigma_2)},
         {"HessianRecursiveGaussian", one<Hessian>(scan_, sigma_2)},
         {"HessianToObjectnessMeasure", [this] { return objectness(); }},
+        {"MultiScaleHessianBasedMeasure",
+         one<itk::MultiScaleHessianBasedMeasureImageFilter<Scan, Tensors, Floats>>(
+             scan_,
+             [](auto& filter) {
+               filter.SetHessianToMeasureFilter(Objectness::New());
+               filter.SetSigmaMinimum(1);
+               filter.SetSigmaMaximum(4);
+               filter.SetNumberOfSigmaSteps(4);
+             })},
         {"BinaryThreshold", one<itk::BinaryThresholdImageFilter<Scan, Mask>>(
                                 scan_, [](auto& filter) { filter.SetLowerThreshold(112); })},
         {"BinaryDilate", one<itk::BinaryDilateImageFilter<Mask, Mask, MaskBall>>(mask_, ball_3)},
@@ -130,6 +139,8 @@ class Workloads {
 
  private:
   using Hessian = itk::HessianRecursiveGaussianImageFilter<Scan>;
+  using Tensors = typename Hessian::OutputImageType;
+  using Objectness = itk::HessianToObjectnessMeasureImageFilter<Tensors, Floats>;
 
   template <class Filter, class Input, class Configure>
   static std::function<Pipeline()> one(const Input& input, Configure configure) {
@@ -146,9 +157,7 @@ class Workloads {
     hessian->SetInput(scan_);
     hessian->SetSigma(2);
     hessian->Update();
-    const auto filter =
-        itk::HessianToObjectnessMeasureImageFilter<typename Hessian::OutputImageType,
-                                                   Floats>::New();
+    const auto filter = Objectness::New();
     filter->SetInput(hessian->GetOutput());
     return ending_in(filter);
   }

@@ -21,7 +21,7 @@ target_compile_definitions(voxlane_itk INTERFACE VOXLANE_ITK)
 add_library(voxlane_uses_itk INTERFACE)
 target_include_directories(voxlane_uses_itk SYSTEM INTERFACE ${ITK_INCLUDE_DIRS})
 target_link_libraries(voxlane_uses_itk INTERFACE
-  ITKCommon ITKMathematicalMorphology ITKSmoothing ITKStatistics ITKTransform)
+  ITKCommon ITKImageFeature ITKMathematicalMorphology ITKSmoothing ITKStatistics ITKTransform)
 # GCC finds a fault in ITK's 2D neighbourhoods that is not there.
 target_compile_options(voxlane_uses_itk INTERFACE -Wno-array-bounds)
 
@@ -29,6 +29,9 @@ target_compile_options(voxlane_uses_itk INTERFACE -Wno-array-bounds)
 target_link_libraries(voxlane_itk PRIVATE voxlane voxlane_uses_itk fmt::fmt ${CMAKE_DL_LIBS}
   INTERFACE $<LINK_ONLY:voxlane>)
 target_include_directories(voxlane_itk INTERFACE $<TARGET_PROPERTY:voxlane,INTERFACE_INCLUDE_DIRECTORIES>)
+
+# A symbol that is missing would otherwise show only in a user's program.
+target_link_options(voxlane_itk PRIVATE LINKER:--no-undefined)
 
 # ITK opens every library in the folder, so the plugin has one to itself.
 add_library(voxlane_itk_plugin MODULE plugin.cpp)

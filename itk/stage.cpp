@@ -59,7 +59,8 @@ ItkStage::~ItkStage() = default;
 ItkStage* ItkStage::willing_producer() {
   itk::DataObject* const input = input_object();
   auto* const producer = input ? dynamic_cast<ItkStage*>(input->GetSource().GetPointer()) : nullptr;
-  if (!producer || producer->consumer_) return nullptr;
+  // Only a first output is handed over.
+  if (!producer || producer->consumer_ || input != &producer->output_object()) return nullptr;
   if (!input->ShouldIReleaseData()) {
     // ITK would keep this image, so it must be possible to make it again.
     const itk::DataObject* const first = producer->input_object();

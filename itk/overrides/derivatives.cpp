@@ -13,6 +13,14 @@ void add_hessians(Factory& factory) {
      ...);
     factory.add<HessianToObjectnessMeasureImageFilter<Tensors, itk::Image<float, Dimension>>>();
     factory.add<HessianToObjectnessMeasureImageFilter<Tensors, itk::Image<double, Dimension>>>();
+    using Floats = itk::Image<float, Dimension>;
+    (factory.add<MultiScaleHessianBasedMeasureImageFilter<itk::Image<Pixels, Dimension>, Tensors,
+                                                          Floats>>(),
+     ...);
+    if constexpr (std::is_same_v<Real, double>) {
+      using Doubles = itk::Image<double, Dimension>;
+      factory.add<MultiScaleHessianBasedMeasureImageFilter<Doubles, Tensors, Doubles>>();
+    }
   };
   add(double{}, std::uint8_t{}, std::int16_t{}, std::uint16_t{}, float{}, double{});
   add(float{}, float{});

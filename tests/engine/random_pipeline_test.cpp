@@ -65,7 +65,9 @@ std::string random_step(Dice& dice, const Image& image) {
       fmt::format("resample {} interpolation={}",
                   size[2] == 1 ? "spacing=0.8" : "matrix=0.9,0.3,0.2,-1,-0.3,1,0.1,2,0,-0.2,1.1,0",
                   dice.one_of(std::array{"nearest", "linear", "cubic"})),
-      dice.one_of(std::array{"shrink", "reorient to=AIR", "bilateral sigma=0.4"})});
+      dice.one_of(std::array{"shrink", "reorient to=AIR", "bilateral sigma=0.4"}),
+      dice.one_of(std::array{"component vesselness sigmas=0.7,1.5 with_scale=true",
+                             "component vector_field_convolution cutoff=9"})});
 }
 
 /// Each image is made from earlier ones, so that some are shared.

@@ -182,6 +182,62 @@ TEST_P(Overrides, HessianAndObjectness) {
   expect_fallback<Objectness>(tensors->GetOutput(), [](auto& filter) { filter.SetGamma(0); });
 }
 
+TEST_P(Overrides, MultiScaleHessianBasedMeasure) {
+  using Tensors = Scan<itk::SymmetricSecondRankTensor<double, 3>>;
+  using Scales = itk::MultiScaleHessianBasedMeasureImageFilter<Scan<float>, Tensors>;
+  const auto with_sato = [](Scales& filter) {
+    const auto sato = itk::Hessian3DToVesselnessMeasureImageFilter<float>::New();
+    sato->SetAlpha2(1.5);
+    filter.SetHessianToMeasureFilter(sato);
+    filter.SetSigmaMinimum(1);
+    filter.SetSigmaMaximum(4);
+    filter.SetNumberOfSigmaSteps(3);
+  };
+  expect_as_itk<Scales>(floats, rounding, with_sato);
+  expect_fallback<Scales>(floats, [&](Scales& filter) {
+    filter.SetHessianToMeasureFilter(itk::Hessian3DToVesselnessMeasureImageFilter<float>::New());
+    filter.SetSigmaMinimum(0.01);
+    filter.SetNumberOfSigmaSteps(1);
+  });
+
+  using SliceTensors = Slice<itk::SymmetricSecondRankTensor<double, 2>>;
+  expect_as_itk<itk::MultiScaleHessianBasedMeasureImageFilter<Slice<float>, SliceTensors>>(
+      float_slice, rounding, [](auto& filter) {
+        const auto frangi =
+            itk::HessianToObjectnessMeasureImageFilter<SliceTensors, Slice<float>>::New();
+        frangi->SetBrightObject(false);
+        filter.SetHessianToMeasureFilter(frangi);
+        filter.SetSigmaMinimum(0.8);
+        filter.SetSigmaStepMethodToEquispaced();
+        filter.SetNumberOfSigmaSteps(4);
+      });
+
+  // The next filter reads the scales, and must not be handed the measure.
+  const auto best_scales = [&] {
+    const auto filter = Scales::New();
+    with_sato(*filter);
+    filter->SetInput(floats);
+    filter->GenerateScalesOutputOn();
+    filter->ReleaseDataFlagOn();
+    const auto next = PipelineImageFilter<Scan<float>>::New();
+    next->SetFunction([](const Image& image) { return image; });
+    next->SetInput(filter->GetScalesOutput());
+    next->Update();
+    EXPECT_EQ(filter->GetHessianOutput()->GetBufferPointer(), nullptr);
+    return std::pair(contents_of(next->GetOutput()), contents_of(filter->GetOutput()));
+  };
+  unregister_itk_filters();
+  const auto [expected, measure] = best_scales();
+  register_itk_filters();
+  const Contents actual = best_scales().first;
+  EXPECT_EQ(actual.layout, expected.layout);
+  int differences = 0;
+  for (std::size_t i = 0; i < expected.values.size(); ++i) {
+    differences += measure.values[i] > 1e-3 && actual.values.at(i) != expected.values[i];
+  }
+  EXPECT_LE(differences, 2) << "two scales may tie";
+}
+
 TEST_P(Overrides, BinaryThreshold) {
   expect_as_itk<itk::BinaryThresholdImageFilter<Scan<float>, Scan<uint8_t>>>(
       floats, exact, [](auto& filter) { filter.SetLowerThreshold(100.5); });

@@ -142,6 +142,10 @@ VOXLANE_DEVICE_SUITE(VesselTree);
 TEST_P(VesselTree, HasItsBranchesInOrderAndInPlace) {
   const Volume scan = forked_scan();
   const Vessels found = vessels(scan.image(), {.max_radius = 3}, context);
+  // The scan goes up once, and the thinned mask comes down; the rest is tables.
+  EXPECT_LT(context.statistics().uploaded_bytes,
+            1.2 * static_cast<double>(scan.image().byte_count()));
+  EXPECT_LT(context.statistics().downloaded_bytes, scan.image().byte_count());
   ASSERT_EQ(found.branches.size(), 3);
   double volume = 0;
   for (int i = 0; i < 3; ++i) {
@@ -159,10 +163,6 @@ TEST_P(VesselTree, HasItsBranchesInOrderAndInPlace) {
   EXPECT_EQ(betti_numbers(Volume::of(found.centerlines, context)), (std::array{1, 0, 0}));
   EXPECT_TRUE(is_closed(found.surface));
   EXPECT_NEAR(volume_in(found.surface), volume, 0.2 * volume);
-  // The scan goes up once, and the thinned mask comes down; the rest is tables.
-  EXPECT_LT(context.statistics().uploaded_bytes,
-            1.2 * static_cast<double>(scan.image().byte_count()));
-  EXPECT_LT(context.statistics().downloaded_bytes, scan.image().byte_count());
 }
 
 TEST(Vessels, GivesTheSameUnderABudgetOrNamesTheBytes) {

@@ -94,5 +94,10 @@ def test_the_demo_draws_a_picture(voxlane, colin27, tmp_path):
     sheet = np.asarray(Image.open(tmp_path / "voxlane-demo/edges.png"))
     assert sheet.shape == (2 * 217, 3 * 217)
     assert (sheet.reshape(2, 217, 3, 217).max(axis=(1, 3)) == 255).all()
+    assert "voxlane-demo/vessels/report.html" in said
+    # Of the 319 branches drawn, the shortest lie within their parents.
+    branches = np.loadtxt(tmp_path / "voxlane-demo/vessels/branches.csv", delimiter=",", skiprows=1)
+    assert 200 < len(branches) <= 319
+    assert branches[0, 3] == pytest.approx(0.5 * 0.9 * 160 ** (1 / 3), rel=0.1)
     scan = nib.load(colin27)
     assert_agrees(tmp_path / "voxlane-demo/edges.nii.gz", scan, edges_of(scan, 1.5))

@@ -4,8 +4,10 @@
 
 #include <itkGradientMagnitudeImageFilter.h>
 #include <itkGradientMagnitudeRecursiveGaussianImageFilter.h>
+#include <itkHessian3DToVesselnessMeasureImageFilter.h>
 #include <itkHessianRecursiveGaussianImageFilter.h>
 #include <itkHessianToObjectnessMeasureImageFilter.h>
+#include <itkMultiScaleHessianBasedMeasureImageFilter.h>
 
 #include "voxlane/itk/adapter.hpp"
 #include "voxlane/ops.hpp"
@@ -70,6 +72,81 @@ class HessianToObjectnessMeasureImageFilter
         job.precise_input(),
         {static_cast<Structure>(this->GetObjectDimension()), !this->GetBrightObject(),
          this->GetAlpha(), this->GetBeta(), this->GetGamma(), this->GetScaleObjectnessMeasure()});
+  }
+};
+
+template <class In, class Tensors, class Out = In>
+class MultiScaleHessianBasedMeasureImageFilter
+    : public detail::ItkAdapter<MultiScaleHessianBasedMeasureImageFilter<In, Tensors, Out>,
+                                itk::MultiScaleHessianBasedMeasureImageFilter<In, Tensors, Out>> {
+  using Stock = itk::MultiScaleHessianBasedMeasureImageFilter<In, Tensors, Out>;
+
+  Image compute(const detail::ItkJob& job) override {
+    detail::need(!this->GetGenerateHessianOutput(), "the Hessians are asked for");
+    VesselnessOptions options = measure();
+    options.recursive = true;
+    options.with_scale = this->GetGenerateScalesOutput();
+    detail::need(!options.with_scale || this->GetNonNegativeHessianBasedMeasure(),
+                 "a measure of 0 has a scale");
+    job.need_recursive(this->GetSigmaMinimum());
+    options.sigmas = sigmas();
+    Image best = vesselness(job.input, options);
+    if (!options.with_scale) return best;
+
+    best = best.evaluate(job.context);
+    auto& scales = *const_cast<typename Stock::ScalesImageType*>(this->GetScalesOutput());
+    scales.SetBufferedRegion(scales.GetRequestedRegion());
+    scales.Allocate();
+    cast(component(best, {1}), {PixelType::float32})
+        .copy_to(detail::layout_of(scales).memory(), job.context);
+    return component(best, {0});
+  }
+
+  VesselnessOptions measure() {
+    using Objectness = itk::HessianToObjectnessMeasureImageFilter<Tensors, Out>;
+    const auto* filter = this->GetHessianToMeasureFilter();
+    const Objectness* frangi =
+        detail::exactly<HessianToObjectnessMeasureImageFilter<Tensors, Out>>(filter);
+    if (!frangi) frangi = detail::exactly<Objectness>(filter);
+    if (frangi) {
+      detail::need(frangi->GetObjectDimension() < In::ImageDimension,
+                   "the object has too many dimensions");
+      return {.structure = static_cast<Structure>(frangi->GetObjectDimension()),
+              .dark = !frangi->GetBrightObject(),
+              .alpha = frangi->GetAlpha(),
+              .beta = frangi->GetBeta(),
+              .gamma = frangi->GetGamma(),
+              .scaled = frangi->GetScaleObjectnessMeasure()};
+    }
+    using Sato = itk::Hessian3DToVesselnessMeasureImageFilter<typename Out::PixelType>;
+    if constexpr (std::is_base_of_v<itk::ImageToImageFilter<Tensors, Out>, Sato>) {
+      if (const auto* sato = detail::exactly<Sato>(filter)) {
+        return {.method = VesselnessMethod::sato,
+                .alpha = sato->GetAlpha1(),
+                .beta = sato->GetAlpha2()};
+      }
+    }
+    throw Error("its measure is neither Frangi's nor Sato's");
+  }
+
+  std::vector<double> sigmas() const {
+    const bool is_even =
+        this->GetSigmaStepMethod() == Stock::SigmaStepMethodEnum::EquispacedSigmaSteps;
+    const double least = this->GetSigmaMinimum();
+    const double most = std::max(least, this->GetSigmaMaximum());
+    std::vector<double> all(this->GetNumberOfSigmaSteps());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const double share =
+          i == 0 ? 0 : static_cast<double>(i) / static_cast<double>(all.size() - 1);
+      all[i] = is_even ? std::lerp(least, most, share) : least * std::pow(most / least, share);
+    }
+    return all;
+  }
+
+  // The other two outputs stay empty unless they are asked for.
+  void AllocateOutputs() override {
+    this->GetOutput()->SetBufferedRegion(this->GetOutput()->GetRequestedRegion());
+    this->GetOutput()->Allocate();
   }
 };
 

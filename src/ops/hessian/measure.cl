@@ -130,7 +130,7 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
                           offset_of(in_at, max(x - 1, 0), y, in_at.start.z),
                           offset_of(in_at, max(x - 1, 0), min(y + 1, size.y - 1), in_at.start.z)};
   const Offset columns[3] = {0, x > 0, (Offset)((x > 0) + (x + 1 < size.x))};
-#define in_slice(z) differences_at(in + ((z) - in_at.start.z) * (Offset)in_at.slice, rows, columns)
+#define in_slice(k) differences_at(in + ((k) - in_at.start.z) * (Offset)in_at.slice, rows, columns)
   InSlice below, here, above;
   if (DIFFERENCES) {
     here = in_slice(max(start.z - 1, 0));
