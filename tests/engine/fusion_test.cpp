@@ -51,7 +51,8 @@ const Cases fusion_cases("fused", [](CaseList& list) {
            {"extra_labels", "greater value=4000 components relabel"},
            {"extra_distance", "greater value=8000 distance"},
            {"extra_objectness", "hessian objectness gamma=500"},
-           {"extra_vesselness", "vesselness sigmas=1,2 method=sato with_scale=true"},
+           {"extra_vesselness",
+            "vesselness sigmas=1,2 method=sato alpha=9 beta=99 with_scale=true"},
            {"extra_truncating", "convolve_separable y=0.3,0.4,0.3 truncate_to=int16"},
            {"extra_resample", "resample spacing=1.3"}}) {
     list.push_back(between_formulas(name, little, steps));

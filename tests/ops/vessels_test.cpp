@@ -142,10 +142,10 @@ VOXLANE_DEVICE_SUITE(VesselTree);
 TEST_P(VesselTree, HasItsBranchesInOrderAndInPlace) {
   const Volume scan = forked_scan();
   const Vessels found = vessels(scan.image(), {.max_radius = 3}, context);
-  // The scan goes up once, and the thinned mask comes down; the rest is tables.
+  // The scan goes up once, and the thinned mask comes down; the rest is histograms and rays.
   EXPECT_LT(context.statistics().uploaded_bytes,
             1.2 * static_cast<double>(scan.image().byte_count()));
-  EXPECT_LT(context.statistics().downloaded_bytes, scan.image().byte_count());
+  EXPECT_LT(context.statistics().downloaded_bytes, scan.geometry.voxel_count() + (160 << 10));
   ASSERT_EQ(found.branches.size(), 3);
   double volume = 0;
   for (int i = 0; i < 3; ++i) {
