@@ -40,6 +40,16 @@ class RayBatch {
   std::size_t taken_ = 0;
 };
 
+double half_diameter(Rays rays, int number) {
+  return (rays[number] + rays[number + Section::rays / 2]) / 2;
+}
+
+double least_half_diameter(Rays rays) {
+  double least = HUGE_VAL;
+  for (int k = 0; k < Section::rays / 2; ++k) least = std::min(least, half_diameter(rays, k));
+  return least;
+}
+
 /// In a 2D image `u` lies in the plane.
 Section section_across(const Point& centre, const Point& tangent) {
   const Point u = direction_from(
@@ -63,7 +73,9 @@ class Centreline {
 
   void add_cross_sections(std::vector<Section>& sections) const {
     for (std::size_t i = 0; i < points_.size(); ++i) {
-      sections.push_back(section_across(points_[i], tangent_at(points_, i, reach_)));
+      const Point tangent = tangent_at(points_, i, reach_);
+      sections.push_back(section_across(points_[i], tangent));
+      if (diameters_ == 1) sections.back().v = tangent;
     }
   }
 
@@ -75,8 +87,10 @@ class Centreline {
     for (std::size_t i = 0; i < points_.size(); ++i) {
       const Rays rays = fans.emplace_back(batch.next()).second;
       std::vector<double> halves(diameters_);
-      for (int k = 0; k < diameters_; ++k) halves[k] = (rays[k] + rays[k + Section::rays / 2]) / 2;
-      own.push_back(std::max(median_of(halves), grain_ / 4));
+      for (int k = 0; k < diameters_; ++k) halves[k] = half_diameter(rays, k);
+      // Within a fork, most diameters may run along other vessels.
+      own.push_back(
+          std::max(std::min(median_of(halves), 1.3 * least_half_diameter(rays)), grain_ / 4));
     }
     const double stride = length_of(points_) / static_cast<double>(points_.size() - 1);
     reach_ = 2 + static_cast<std::size_t>(median_of(own) / std::max(stride, grain_ / 2));
@@ -210,11 +224,8 @@ void prune_spurs(Skeleton& skeleton, const Image& height, const Angiogram& angio
     RayBatch batch(sections, height, angiogram, context);
     std::erase_if(twigs, [&](std::size_t twig) {
       double radius = HUGE_VAL;
-      for (int k = 0; k < planes; ++k) {
-        const Rays rays = batch.next().second;
-        for (int i = 0; i < Section::rays / 2; ++i)
-          radius = std::min<double>(radius, (rays[i] + rays[i + Section::rays / 2]) / 2);
-      }
+      for (int k = 0; k < planes; ++k)
+        radius = std::min(radius, least_half_diameter(batch.next().second));
       return length_of(skeleton.paths()[twig].points) > 1.5 * radius + angiogram.grain;
     });
     if (twigs.empty()) return;

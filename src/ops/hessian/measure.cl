@@ -102,11 +102,11 @@ typedef struct {
   Real value, x, y, xx, xy, yy;
 } InSlice;
 
-// The nine voxels lie at each of `rows` plus each of `columns`.
-FUNCTION InSlice differences_at(GLOBAL const In* slice, const Offset* rows, const Offset* columns) {
+// The nine voxels lie at `cells` in the tile's first slice.
+FUNCTION InSlice differences_at(GLOBAL const In* in, Layout at, const Offset* cells, int z) {
   Real v[3][3];
   UNROLL
-  for (int i = 0; i < 9; ++i) v[i / 3][i % 3] = slice[rows[i / 3] + columns[i % 3]];
+  for (int i = 0; i < 9; ++i) v[i / 3][i % 3] = in[cells[i] + (z - at.start.z) * (Offset)at.slice];
   const Real centre = v[1][1];
   const InSlice all = {centre,
                        v[1][2] - v[1][0],
@@ -126,15 +126,16 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
   const Real per_gamma = reads_range ? 2 / range[range_at.first + 1] : 1 / settings.gamma;
 
   const Int3 size = in_at.extent;
-  const Offset rows[3] = {offset_of(in_at, max(x - 1, 0), max(y - 1, 0), in_at.start.z),
-                          offset_of(in_at, max(x - 1, 0), y, in_at.start.z),
-                          offset_of(in_at, max(x - 1, 0), min(y + 1, size.y - 1), in_at.start.z)};
-  const Offset columns[3] = {0, x > 0, (Offset)((x > 0) + (x + 1 < size.x))};
-#define in_slice(k) differences_at(in + ((k) - in_at.start.z) * (Offset)in_at.slice, rows, columns)
+  Offset cells[9];
+  UNROLL
+  for (int i = 0; i < 9; ++i) {
+    cells[i] = offset_of(in_at, min(max(x + i % 3 - 1, 0), size.x - 1),
+                         min(max(y + i / 3 - 1, 0), size.y - 1), in_at.start.z);
+  }
   InSlice below, here, above;
   if (DIFFERENCES) {
-    here = in_slice(max(start.z - 1, 0));
-    above = in_slice(start.z);
+    here = differences_at(in, in_at, cells, max(start.z - 1, 0));
+    above = differences_at(in, in_at, cells, start.z);
   }
 
   for (int z = start.z; z < min(start.z + DEPTH, out_at.end.z); ++z) {
@@ -142,7 +143,7 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
     if (DIFFERENCES) {
       below = here;
       here = above;
-      if (DIMENSION == 3) above = in_slice(min(z + 1, size.z - 1));
+      if (DIMENSION == 3) above = differences_at(in, in_at, cells, min(z + 1, size.z - 1));
       tensor[0] = here.xx;
       tensor[1] = here.xy;
       tensor[2] = DIMENSION == 2 ? here.yy : above.x - below.x;

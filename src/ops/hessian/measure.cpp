@@ -28,7 +28,7 @@ void HessianMeasure::check(std::string_view name) const {
 
 void HessianMeasure::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
   constexpr int64_t tile_x = 64;
-  const Index block{tile_x, group_size / tile_x, takes_differences ? 16 : 1};
+  const Index block{tile_x, group_size / tile_x, takes_differences ? 32 : 1};
   std::vector settings{rate(alpha),      rate(beta),        gamma.value_or(0),     sign(),
                        scaled ? 1.0 : 0, scale.value_or(0), follows_best ? 1.0 : 0};
   settings.insert(settings.end(), gains.begin(), gains.end());
