@@ -45,6 +45,7 @@ void report_vessels(const Vessels& found, const std::filesystem::path& folder,
   fmt::print("sought   {} vessels with radii from {:.3g} to {:.3g} mm\n",
              found.polarity == Polarity::dark ? "dark" : "bright", found.min_radius,
              found.max_radius);
+  if (found.tissue_ceiling) fmt::print("tissue   values up to {:.4g}\n", *found.tissue_ceiling);
   if (found.blood_pool) {
     fmt::print(
         "kept     what joins the heart and great vessels ({:.0f} HU); --mask overrides that\n",

@@ -104,6 +104,8 @@ class VesselReport {
     add("Length", fmt::format("{:.5g} mm", length));
     add(is_flat_ ? "Area" : "Volume", fmt::format("{:.7g} mm{}", volume, is_flat_ ? "²" : "³"));
     add("Largest radius", fmt::format("{:.3g} mm", widest_));
+    if (vessels_.tissue_ceiling)
+      add("Tissue up to", fmt::format("{:.4g}", *vessels_.tissue_ceiling));
     if (vessels_.blood_pool)
       add("Joined to a blood pool of", fmt::format("{:.0f} HU", *vessels_.blood_pool));
     const int axes = grid.dimension();

@@ -95,6 +95,8 @@ struct Vessels {
   double min_radius;
   double max_radius;
   Polarity polarity;
+  /// In a body with air around it, what is not brighter than this was taken for tissue.
+  std::optional<double> tissue_ceiling;
   /// The level in HU of the heart and great vessels, if only what joins those was kept.
   std::optional<double> blood_pool;
 };

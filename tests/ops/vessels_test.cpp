@@ -57,6 +57,14 @@ TEST(Vessels, MeasuresATubeAcrossThickSlicesFromEdgeToEdge) {
   }
 }
 
+TEST(Vessels, KeepsTheLengthOfAWideTubeAlongThickSlices) {
+  const Geometry grid{.size = {61, 58, 16}, .spacing = {0.7, 0.7, 3}};
+  for (const Tube& tube :
+       {Tube{{21, 20, -1.5}, {21, 20, 46.5}, 10, false}, {{21, 20, 7}, {21, 20, 38}, 3}}) {
+    expect_one_tube(drawn(grid, {tube}, 5), tube);
+  }
+}
+
 TEST(Vessels, MeasuresEachOfManyRandomTubesAsOneBranch) {
   std::mt19937 random(1);
   std::uniform_real_distribution<double> share(0, 1);
@@ -80,8 +88,9 @@ TEST(Vessels, AdaptsToNoiseContrastAndPolarity) {
   expect_one_tube(scan.map(PixelType::float64, [](double v) { return v * 1e-6; }), tube);
   expect_one_tube(scan.map(PixelType::uint16, [](double v) { return std::round(30000 - v); }), tube,
                   Polarity::dark);
+  expect_one_tube(scan.map(PixelType::float64, [](double v) { return v + 1e6; }), tube);
   Volume spoilt = scan;
-  spoilt.at({50, 5, 5}) = nan;
+  spoilt.at({28, 20, 18}) = nan;
   spoilt.at({5, 35, 30}) = inf;
   spoilt.at({30, 5, 30}) = 1e5;
   expect_one_tube(spoilt, tube);
@@ -100,6 +109,36 @@ TEST(Vessels, FindsDarkVesselsInTheRoundFieldOfAColourPhotograph) {
   });
   expect_one_tube(photograph, tube, Polarity::dark);
   expect_one_tube(shadow, tube);
+}
+
+TEST(Vessels, FindsThemInABodyWithAirOrPaddingAroundIt) {
+  const Geometry grid{.size = {71, 67, 41}};
+  const Tube tube{{27, 25, 7}, {43, 40, 33}, 3};
+  const Volume body = drawn(grid, {{{35, 33, 0}, {35, 33, 41}, 25}});
+  const Volume blood = drawn(grid, {tube}, 10);
+  // As MR with its air blanked, as CT, and as a CT that is stored without a sign.
+  for (const auto& [air, tissue, gain] : {Point{0, 100, 1}, {-1000, 40, 3}, {24, 1064, 3}}) {
+    Volume scan{grid};
+    scan.each([&](const Index& voxel, int) {
+      scan.at(voxel) = std::round(body.at(voxel) > 50 ? tissue + gain * blood.at(voxel) : air);
+    });
+    expect_one_tube(scan, tube);
+  }
+}
+
+TEST(Vessels, KeepsWhatJoinsTheBloodPoolOfACtUnlessThereIsAMask) {
+  const Geometry grid{.size = {61, 47, 41}, .spacing = {2, 2, 2}};
+  const Tube aorta{{40, 46, -1}, {40, 46, 81}, 17, false};
+  const Volume bright = drawn(grid, {aorta, {{85, 46, 12}, {85, 46, 68}, 5}}, 4);
+  Volume ct{grid, PixelType::int16};
+  ct.each([&](const Index& voxel, int) {
+    ct.at(voxel) = voxel[0] > 52 ? -1000 : std::round(40 + 3 * bright.at(voxel));
+  });
+  const Vessels found = vessels(ct.image(), {}, cpu_only());
+  EXPECT_NEAR(found.blood_pool.value_or(0), 340, 5);
+  ASSERT_EQ(found.branches.size(), 1);
+  expect_tube(found.branches[0], aorta);
+  EXPECT_EQ(vessels(ct.image(), {.mask = ct.image() > -500}, cpu_only()).branches.size(), 2);
 }
 
 TEST(Vessels, FindsNoneInNoiseOrInAConstant) {
@@ -185,6 +224,12 @@ TEST(Vessels, StaysWithinAMask) {
   ASSERT_EQ(found.branches.size(), 1);
   expect_tube(found.branches[0], {y_shape[0].from, {24.5, 20, 9}, 3});
   EXPECT_THAT(crop(found.mask, {{25, 0, 0}}).to_vector<std::uint8_t>(cpu_only()), testing::Each(0));
+}
+
+TEST(Vessels, TakesAMaskThatFitsClosely) {
+  const Volume scan = forked_scan();
+  const Image close_mask = gaussian(scan.image()) > 15;
+  EXPECT_EQ(vessels(scan.image(), {.mask = close_mask}, cpu_only()).branches.size(), 3);
 }
 
 TEST(Vessels, NamesABadArgument) {

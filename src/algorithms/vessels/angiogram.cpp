@@ -1,9 +1,9 @@
 #include "algorithms/vessels/angiogram.hpp"
 
+#include "algorithms/vessels/ground.hpp"
 #include "algorithms/vessels/levels.hpp"
 #include "core/linear.hpp"
 #include "ops/arguments.hpp"
-#include "ops/bits.hpp"
 #include "voxlane/measure.hpp"
 #include "voxlane/morphology.hpp"
 #include "voxlane/ops.hpp"
@@ -15,16 +15,17 @@ namespace {
 /// That of a wide aorta, in mm.
 constexpr double largest_radius_in_ct = 18;
 
-/// Green shows blood best.
-Image grey_of(const Image& scan) {
-  const bool is_colour =
-      scan.geometry().dimension() == 2 && (scan.components() == 3 || scan.components() == 4);
-  if (!is_colour) check_scalar("vessels", scan);
-  return cast(is_colour ? component(scan, {1}) : scan, {PixelType::float32});
-}
-
-double share_in(const Image& region, const Context& context) {
-  return summarize(region, context).mean;
+/// Green shows blood best, unless the picture is all in another colour.
+Image grey_of(const Image& scan, const Context& context) {
+  if (scan.geometry().dimension() == 3 || scan.components() > 4) check_scalar("vessels", scan);
+  if (scan.components() < 3) return component(scan, {0});
+  const Image colours = scan.evaluate(context);
+  const auto variance_of = [&](int index) {
+    return summarize(component(colours, {index}), context).variance;
+  };
+  const std::array weights{variance_of(0), 100 * variance_of(1), variance_of(2)};
+  return component(colours,
+                   {static_cast<int>(std::ranges::max_element(weights) - weights.begin())});
 }
 
 /// Fewer voxels than any vessel has must not set the scale for all.
@@ -32,50 +33,6 @@ Image without_outliers(const Image& grey, const Image& finite, const Context& co
   const double share = std::min(16 / static_cast<double>(grey.geometry().voxel_count()), 1e-3);
   return clamp(
       grey, {quantile(grey, finite, share, context), quantile(grey, finite, 1 - share, context)});
-}
-
-/// Carries the image on smoothly beyond `valid`, since a step would pass for a vessel.
-Image filled_beyond(const Image& grey, const Image& valid, double grain, const Context& context) {
-  if (share_in(valid, context) == 1) return grey;
-  const Image flat = mask(grey, {valid, summarize(mask(grey, {valid, NAN}), context).mean});
-  const Image around = mean_of_those(flat, valid, 4 * grain);
-  return (mask(grey, {valid}) + mask(around, {valid == 0})).evaluate(context);
-}
-
-/// An edge stands out from its surroundings as much one way as the other. A ridge stands out
-/// further than its flanks fall back.
-bool has_dark_ridges(const Image& grey, const Image& region, const Angiogram& settings,
-                     const Context& context) {
-  const Image detail =
-      mask(smoothed(grey, settings.grain) - smoothed(grey, settings.max_radius), {region, NAN})
-          .evaluate(context);
-  const Summary values = summarize(detail, context);
-  if (!(values.variance > 0)) return false;
-  // A few very bright voxels must not decide.
-  const Image bounded = clamp((detail - values.mean) / std::sqrt(values.variance), {-8, 8});
-  return summarize(bounded * bounded * bounded, context).mean < 0;
-}
-
-/// What a photograph shows: all but the black that is somewhere wider than any vessel, and its rim.
-Image field_of_view(const Angiogram& settings, const Context& context) {
-  const Image& grey = settings.scan;
-  Image everywhere = grey == grey;
-  if (grey.geometry().dimension() == 3) return everywhere;
-  const Summary values = summarize(grey, context);
-  const auto in_pixels = [&](double mm) {
-    const Geometry& grid = grey.geometry();
-    const auto pixels = [&](int axis) {
-      return static_cast<int>(std::min<double>(std::ceil(mm / grid.spacing[axis]),
-                                               static_cast<double>(grid.size[axis])));
-    };
-    return MorphologyOptions{{pixels(0), pixels(1)}, Shape::box};
-  };
-  const Image black = grey < values.min + (values.mean - values.min) / 4;
-  const Image wide = erode(black, in_pixels(settings.max_radius));
-  const Image surround = hysteresis(black + wide, {1, 2});
-  Image seen = (dilate(surround, in_pixels(3 * settings.grain)) == 0).evaluate(context);
-  // With much more black than that, it is the ground of bright vessels.
-  return share_in(seen, context) > 0.4 ? seen : everywhere;
 }
 
 void choose_radii(Angiogram& settings, const VesselsOptions& options, bool in_ct) {
@@ -118,17 +75,60 @@ void check_options(const Image& scan, const VesselsOptions& options) {
   check_same_grid(name, scan, *options.mask);
 }
 
+/// Well within it, since the steps at its edges are no noise.
+void keep_noise_to(const Image& tissue, Angiogram& angiogram, const Context& context) {
+  const Image inner =
+      mask(angiogram.noisy, {erode(tissue, box_of(4 * angiogram.grain, tissue.geometry()))});
+  if (share_in(inner, context) > 0) angiogram.noisy = inner;
+}
+
+void prepare_ct(Angiogram& angiogram, bool has_mask, const Context& context) {
+  constexpr double soft_tissue = 40;
+  const std::optional<BloodPool> pool = find_blood_pool(angiogram.bright, context);
+  std::tie(angiogram.ceiling, angiogram.brightest) = contrast_window(pool);
+  angiogram.floor = soft_tissue;
+  keep_noise_to(threshold(smoothed(angiogram.bright, angiogram.grain), {-150, angiogram.ceiling}),
+                angiogram, context);
+  if (!has_mask) angiogram.pool = pool;
+}
+
+void keep_to_the_field_of_view(Angiogram& angiogram, const Context& context) {
+  const Image seen = field_of_view(angiogram, context);
+  angiogram.bright = filled_beyond(angiogram.bright, seen, angiogram.grain, context);
+  angiogram.region = mask(angiogram.region, {seen});
+  angiogram.noisy = mask(angiogram.noisy, {seen});
+}
+
+void prepare_other(Angiogram& angiogram, Polarity polarity, const Context& context) {
+  // An offset would cost the derivatives their digits.
+  angiogram.offset = summarize(angiogram.bright, context).mean;
+  angiogram.bright = (angiogram.bright - angiogram.offset).evaluate(context);
+  const bool is_flat = angiogram.bright.geometry().dimension() == 2;
+  if (is_flat) keep_to_the_field_of_view(angiogram, context);
+  angiogram.dark = polarity == Polarity::automatic ? has_dark_vessels(angiogram, context)
+                                                   : polarity == Polarity::dark;
+  if (!is_flat && angiogram.dark) keep_to_the_field_of_view(angiogram, context);
+  if (angiogram.dark) angiogram.bright = -angiogram.bright;
+  if (is_flat || angiogram.dark) return;
+  if (const std::optional<Tissue> tissue = find_tissue(angiogram, context)) {
+    angiogram.floor = tissue->level;
+    angiogram.ceiling = tissue->ceiling;
+    keep_noise_to(tissue->mask, angiogram, context);
+  }
+}
+
 }  // namespace
 
 Angiogram prepare_angiogram(const Image& scan, const VesselsOptions& options,
                             const Context& context) {
   check_options(scan, options);
-  const Image grey = grey_of(scan).evaluate(context);
+  const Image grey = cast(grey_of(scan, context), {PixelType::float32}).evaluate(context);
   const Image finite = (grey * 0 == 0).evaluate(context);
   if (share_in(finite, context) == 0) fail("vessels: the image has no finite value");
-  Angiogram angiogram{.scan = grey, .bright = grey, .region = finite};
+  // A vessel goes on through a voxel that is lost.
+  Angiogram angiogram{.scan = grey, .bright = grey, .region = dilate(finite), .noisy = finite};
   if (options.mask) {
-    angiogram.region = mask(finite, {*options.mask}).evaluate(context);
+    angiogram.region = mask(angiogram.region, {*options.mask}).evaluate(context);
     if (share_in(angiogram.region, context) == 0) fail("vessels: the mask is empty");
   }
   const bool in_ct = options.polarity != Polarity::dark && is_ct(grey, context);
@@ -136,21 +136,11 @@ Angiogram prepare_angiogram(const Image& scan, const VesselsOptions& options,
   angiogram.scan =
       filled_beyond(without_outliers(grey, finite, context), finite, angiogram.grain, context);
   angiogram.bright = angiogram.scan;
-
-  if (in_ct) {
-    const std::optional<BloodPool> pool = find_blood_pool(angiogram.scan, context);
-    angiogram.bright = clamp(angiogram.scan, contrast_window(pool));
-    if (!options.mask) angiogram.pool = pool;
-  } else if (options.polarity != Polarity::bright) {
-    const Image seen = field_of_view(angiogram, context);
-    const Image filled = filled_beyond(angiogram.scan, seen, angiogram.grain, context);
-    const Image region = mask(angiogram.region, {seen});
-    angiogram.dark =
-        options.polarity == Polarity::dark || has_dark_ridges(filled, region, angiogram, context);
-    if (angiogram.dark) std::tie(angiogram.bright, angiogram.region) = std::pair(-filled, region);
-  }
+  in_ct ? prepare_ct(angiogram, options.mask.has_value(), context)
+        : prepare_other(angiogram, options.polarity, context);
   angiogram.bright = angiogram.bright.evaluate(context);
   angiogram.region = angiogram.region.evaluate(context);
+  angiogram.noisy = without_blanks(angiogram.scan, angiogram.noisy.evaluate(context), context);
   return angiogram;
 }
 

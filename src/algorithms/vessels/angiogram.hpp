@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "algorithms/vessels/ct.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -13,6 +15,16 @@ struct Angiogram {
   Image bright;
   /// Where they may be.
   Image region;
+  /// Where to measure the noise.
+  Image noisy;
+  /// What `bright` has had subtracted.
+  double offset = 0;
+  /// In a body with air around it: the level of its tissue, to which all darker is raised, and the
+  /// level that a vessel must exceed.
+  double floor = -HUGE_VAL;
+  double ceiling = -HUGE_VAL;
+  /// Over this, nothing looks more like a vessel for being brighter.
+  double brightest = HUGE_VAL;
   /// Whether they were dark in the scan.
   bool dark = false;
   /// The finest detail that is taken for real, in mm: a voxel, or more in a large photograph.

@@ -68,7 +68,7 @@ class Centreline {
         grain_(angiogram.grain),
         thickest_voxel_(diameters_ == 1 ? grain_
                                         : std::ranges::max(angiogram.bright.geometry().spacing)) {
-    smooth(points_, 2);
+    smooth(points_, 2.5);
   }
 
   void add_cross_sections(std::vector<Section>& sections) const {
@@ -101,7 +101,7 @@ class Centreline {
       const bool is_fixed = (i == 0 && !is_free_[0]) || (i + 1 == points_.size() && !is_free_[1]);
       if (!is_fixed) points_[i] = middle_of(fans[i].first, fans[i].second, radii_[i]);
     }
-    smooth(points_, static_cast<double>(reach_) / 2);
+    smooth(points_, 0.7 * static_cast<double>(reach_));
   }
 
   /// Thinning leaves a free end anywhere near the tip, so a radius of it is cut off.

@@ -7,10 +7,11 @@
 
 namespace voxlane {
 
-// A CT has air and tissue, and little between them.
+// A CT has air and a good deal of tissue, and little between them.
 bool is_ct(const Image& grey, const Context& context) {
   const auto counts = histogram(grey, {3, -1050, 150}, context).counts;
-  return 2 * counts[1] < std::min(counts[0], counts[2]);
+  return 2 * counts[1] < std::min(counts[0], counts[2]) &&
+         10 * counts[2] > grey.geometry().voxel_count();
 }
 
 std::optional<BloodPool> find_blood_pool(const Image& ct, const Context& context) {
@@ -20,7 +21,7 @@ std::optional<BloodPool> find_blood_pool(const Image& ct, const Context& context
   const Geometry& grid = ct.geometry();
   const Image smooth = gaussian(ct, {.sigma = 0.75}).evaluate(context);
   const Image deep = (distance(smooth < enhanced) > depth_mm).evaluate(context);
-  const double voxels = summarize(deep, context).mean * static_cast<double>(grid.voxel_count());
+  const double voxels = share_in(deep, context) * static_cast<double>(grid.voxel_count());
   if (grid.dimension() == 2 || voxels * voxel_volume(grid) < least_volume_mm3) return {};
 
   // Blood is even, where spongy bone is mottled and solid bone far denser.
@@ -34,8 +35,9 @@ std::optional<BloodPool> find_blood_pool(const Image& ct, const Context& context
                    level};
 }
 
-Bounds contrast_window(const std::optional<BloodPool>& pool) {
-  return pool ? Bounds{std::max(0.3 * pool->level, 100.0), 1.1 * pool->level} : Bounds{100, 600};
+std::pair<double, double> contrast_window(const std::optional<BloodPool>& pool) {
+  if (!pool) return {100, 600};
+  return {std::max(0.3 * pool->level, 100.0), 1.1 * pool->level};
 }
 
 }  // namespace voxlane

@@ -20,8 +20,8 @@ struct BloodPool {
 /// Only where there is a large one that cannot be bone.
 std::optional<BloodPool> find_blood_pool(const Image& ct, const Context& context);
 
-/// Below, air and fat would make all tissue look like a vessel; above, metal and calcium would
+/// Below it, organs would look like vessels; above it, metal and calcium would
 /// outshine blood.
-Bounds contrast_window(const std::optional<BloodPool>& pool);
+std::pair<double, double> contrast_window(const std::optional<BloodPool>& pool);
 
 }  // namespace voxlane

@@ -44,13 +44,23 @@ inline Point tangent_at(const Curve& curve, std::size_t i, std::size_t reach) {
 }
 
 /// As by a Gaussian of `sigma` points. The ends stay.
-inline void smooth(Curve& curve, double sigma) {
+inline Curve blurred(Curve curve, double sigma) {
   for (int round = 0; round < 2 * sigma * sigma; ++round) {
     const Curve old = curve;
     for (std::size_t i = 1; i + 1 < curve.size(); ++i) {
       curve[i] = moved(moved(moved({}, old[i], 0.5), old[i - 1], 0.25), old[i + 1], 0.25);
     }
   }
+  return curve;
+}
+
+/// Blurring alone would shrink each bend, so the blur of what it takes away is put back.
+inline void smooth(Curve& curve, double sigma) {
+  sigma = std::min(sigma, static_cast<double>(curve.size()) / 6);
+  const Curve once = blurred(curve, sigma);
+  const Curve twice = blurred(once, sigma);
+  for (std::size_t i = 1; i + 1 < curve.size(); ++i)
+    curve[i] = moved(once[i], moved(once[i], twice[i], -1), 1);
 }
 
 }  // namespace voxlane

@@ -1,5 +1,6 @@
 #include "algorithms/vessels/levels.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "voxlane/measure.hpp"
@@ -14,6 +15,19 @@ Image magnitude(const Image& image) {
 
 Image smoothed(const Image& image, double sigma) {
   return gaussian(image, {sigma, 0, Border::reflect});
+}
+
+MorphologyOptions box_of(double mm, const Geometry& grid) {
+  std::array<int, 3> radius{};
+  for (int axis = 0; axis < grid.dimension(); ++axis) {
+    const auto most = static_cast<double>(grid.size[axis]);
+    radius[axis] = static_cast<int>(std::clamp(std::round(mm / grid.spacing[axis]), 1.0, most));
+  }
+  return {radius, Shape::box};
+}
+
+double share_in(const Image& region, const Context& context) {
+  return summarize(region, context).mean;
 }
 
 double quantile(const Image& image, const Image& where, double share, const Context& context) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// Robust levels of an image, from which the thresholds follow.
+// What the steps of `vessels` share: robust levels of an image, and a few filters.
 
-#include "voxlane/image.hpp"
+#include "voxlane/morphology.hpp"
 
 namespace voxlane {
 
@@ -10,6 +10,12 @@ Image magnitude(const Image& image);
 
 /// With mirrored edges: repeated ones would draw the noise there out into streaks.
 Image smoothed(const Image& image, double sigma);
+
+/// A box that reaches about `mm`, and at least a voxel.
+MorphologyOptions box_of(double mm, const Geometry& grid);
+
+/// Of all voxels, those that are set.
+double share_in(const Image& region, const Context& context);
 
 /// The value that `share` of the voxels where `where` is set lie below; NaN if there are none.
 double quantile(const Image& image, const Image& where, double share, const Context& context);

@@ -18,15 +18,6 @@ namespace {
 
 constexpr double scale_step = 1.6;
 
-/// A box that reaches about `mm`, and at least a voxel.
-MorphologyOptions box_of(double mm, const Geometry& grid) {
-  std::array<int, 3> radius{};
-  for (int axis = 0; axis < grid.dimension(); ++axis) {
-    radius[axis] = std::max(static_cast<int>(std::lround(mm / grid.spacing[axis])), 1);
-  }
-  return {radius, Shape::box};
-}
-
 struct Response {
   Image vesselness;
   /// A vessel stays over `weak`, and somewhere reaches `strong`.
@@ -41,18 +32,16 @@ Response respond(const Angiogram& angiogram, double first, double last, const Co
   for (int i = 1; i <= steps; ++i)
     options.sigmas.push_back(first * std::pow(last / first, i / steps));
   const Image measure =
-      mask(vesselness(angiogram.bright, options), {angiogram.region}).evaluate(context);
+      mask(vesselness(clamp(angiogram.bright, {angiogram.ceiling, angiogram.brightest}), options),
+           {angiogram.region})
+          .evaluate(context);
 
   // In these units white noise answers over 0.8 in one voxel of 100, and over 2 in one of a
   // million.
   const double noise =
       (measure.geometry().dimension() == 2 ? 2 : 1) * first * first *
-      noise_level(laplacian(smoothed(angiogram.bright, first)), angiogram.region, context);
-  // What rounding leaves of a flat image is noise too.
-  const Summary values = summarize(angiogram.bright, context);
-  const double least =
-      std::max({3 * noise, summarize(measure, context).max / 50,
-                1e-6 * std::max(-values.min, values.max) * std::pow(last / angiogram.grain, 2)});
+      noise_level(laplacian(smoothed(angiogram.bright, first)), angiogram.noisy, context);
+  const double least = std::max(3 * noise, summarize(measure, context).max / 50);
   const double contrast = quantile(measure, measure > least, 0.9, context);
   if (std::isnan(contrast)) return {measure, HUGE_VAL, HUGE_VAL, false};
   return {measure, std::max(0.7 * noise, contrast / 10), std::max(least, contrast / 4),
@@ -82,7 +71,7 @@ Smoothing smoothing_for(const Angiogram& angiogram, double contrast, const Conte
   for (double sigma = angiogram.grain / 2;; sigma *= 1.2) {
     const Image detail =
         smoothed(angiogram.bright, sigma) - smoothed(angiogram.bright, sigma + 2 * angiogram.grain);
-    const double noise = noise_level(detail, angiogram.region, context);
+    const double noise = noise_level(detail, angiogram.noisy, context);
     if (20 * noise <= contrast || sigma >= 2 * angiogram.grain) return {sigma, noise};
   }
 }
@@ -102,7 +91,7 @@ Image tidied(const Image& vessels, const Angiogram& angiogram) {
 }  // namespace
 
 Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
-  const Image& scan = angiogram.bright;
+  const Image scan = clamp(angiogram.bright, {.lower = angiogram.floor});
   const Geometry& grid = scan.geometry();
   const double grain = angiogram.grain;
   const auto [measure, weak, strong, is_clear] = clearest_response(angiogram, context);
@@ -127,8 +116,11 @@ Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
   // The wall lies at half of the vessel's height. Smoothing lowers that of a thin vessel, whose
   // voxels are all partly filled, and so keeps it whole.
   const Image peak =
-      dilate(smoothed(scan, std::hypot(sigma, 1.5 * grain)) - background, box_of(3 * grain, grid));
-  const double lowest_wall = std::max({2 * noise, contrast / 8, weak});
+      dilate(smoothed(clamp(scan, {.upper = angiogram.brightest}), std::hypot(sigma, 1.5 * grain)) -
+                 background,
+             box_of(3 * grain, grid));
+  const double of_tissue = std::isinf(angiogram.floor) ? 0 : angiogram.ceiling - angiogram.floor;
+  const double lowest_wall = std::max({2 * noise, contrast / 8, weak, of_tissue});
   const Image excess = (height / clamp(peak / 2, {.lower = lowest_wall}) - 1).evaluate(context);
 
   const Image within = mask(excess > 0, {tubular});

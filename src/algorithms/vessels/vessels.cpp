@@ -23,6 +23,9 @@ Vessels vessels(const Image& scan, const VesselsOptions& options, const Context&
           .min_radius = angiogram.min_radius,
           .max_radius = angiogram.max_radius,
           .polarity = angiogram.dark ? Polarity::dark : Polarity::bright,
+          .tissue_ceiling = std::isinf(angiogram.ceiling)
+                                ? std::nullopt
+                                : std::optional(angiogram.ceiling + angiogram.offset),
           .blood_pool = angiogram.pool ? std::optional(angiogram.pool->level) : std::nullopt};
 }
 

@@ -47,7 +47,7 @@ FUNCTION u32 beside(const u64* windows, int side) {
 }
 
 typedef struct {
-  int side, finishes;
+  int axis, way, finishes;
 } Turn;
 
 // The three are parts of one buffer.
@@ -55,6 +55,7 @@ typedef struct {
 #define THINNING                                                                              \
   TILES, WORDS(words), WORDS(exposed), WORDS(kept), GLOBAL int *last_change, const Turn turn, \
       const int round_number, const int subfield
+#define along_turn(a, b, c) (turn.axis == 0 ? (a) : turn.axis == 1 ? (b) : (c))
 #define own(name) name[name##_at.first + word.number]
 
 #ifdef KERNEL_forget_isthmuses
@@ -73,8 +74,13 @@ KERNEL void expose(THINNING) {
   if (bits != 0) {
     u64 around[9];
     load_windows(words, words_at, word, around);
-    bits &= ~beside(around, turn.side);
+    bits &= ~beside(around, 13 + turn.way * along_turn(1, 3, 9));
     if (!turn.finishes) {
+      const Int3 size = out_at.extent;
+      const int edge = turn.way < 0 ? 0 : along_turn(size.x, size.y, size.z) - 1;
+      if (along_turn(word.column == edge / 32, word.first.y == edge, word.first.z == edge)) {
+        bits &= turn.axis == 0 ? ~(1u << edge % 32) : 0;
+      }
       u32 isthmuses = 0;
       for (u32 rest = bits; rest != 0; rest &= rest - 1) {
         const u32 object = neighbours_of(around, lowest_bit(rest));

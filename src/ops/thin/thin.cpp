@@ -10,14 +10,25 @@
 namespace voxlane {
 namespace {
 
-/// Calls `peel` for each turn, in rounds, while `has_changed` says that the last one took a voxel.
-void take_turns(const Index& size, const std::function<void(const Thinning::Turn&)>& peel,
+/// Calls `peel` for each turn, in rounds, until `has_changed` says that none takes a voxel.
+void take_turns(const Geometry& grid, const std::function<void(const Thinning::Turn&)>& peel,
                 const std::function<bool()>& has_changed) {
-  constexpr std::array sides{4, 22, 10, 16, 12, 14};
+  const int axes = grid.dimension();
+  const double finest = std::ranges::min(std::span(grid.spacing).first(axes));
   for (const int finishes : {0, 1}) {
-    do {
-      for (const int side : std::span(sides).subspan(size[2] == 1 ? 2 : 0)) peel({side, finishes});
-    } while (has_changed());
+    // A coarse axis sits out rounds, or a vessel along it would shorten faster than it thins.
+    std::array<double, 3> credit{};
+    // A bit for each axis that has had a turn since the last change.
+    for (int idle = 0; idle != (1 << axes) - 1;) {
+      for (int axis = axes - 1; axis >= 0; --axis) {
+        credit[axis] += finishes ? 1 : std::max(finest / grid.spacing[axis], 1.0 / 16);
+        if (credit[axis] < 1) continue;
+        credit[axis] -= 1;
+        idle |= 1 << axis;
+        for (const int way : {-1, 1}) peel({axis, way, finishes});
+      }
+      if (has_changed()) idle = 0;
+    }
   }
 }
 
@@ -25,7 +36,8 @@ void take_turns(const Index& size, const std::function<void(const Thinning::Turn
 class PackedMask {
  public:
   PackedMask(Cpu& cpu, const Box& box)
-      : counts_(word_counts(box)),
+      : size_(box.size),
+        counts_(word_counts(box)),
         words_(cpu.scratch<Word>(word_count(box))),
         exposed_(cpu.scratch<Word>(word_count(box))),
         kept_(cpu.scratch<Word>(word_count(box))) {}
@@ -40,8 +52,13 @@ class PackedMask {
       exposed_[at] = words_[at] & ~(turn.finishes ? 0 : kept_[at]);
       if (exposed_[at] == 0) continue;
       const Windows around = windows_at(column, y, z);
-      exposed_[at] &= ~static_cast<Word>(around[turn.side / 3] >> turn.side % 3);
+      const int side = 13 + turn.way * std::array{1, 3, 9}[turn.axis];
+      exposed_[at] &= ~static_cast<Word>(around[side / 3] >> side % 3);
       if (turn.finishes) continue;
+      const int64_t edge = turn.way < 0 ? 0 : size_[turn.axis] - 1;
+      if (Index{column, y, z}[turn.axis] == (turn.axis == 0 ? edge / word_bits : edge)) {
+        exposed_[at] &= turn.axis == 0 ? ~(Word{1} << edge % word_bits) : 0;
+      }
       kept_[at] |= chosen(exposed_[at], around, is_isthmus);
       exposed_[at] &= ~kept_[at];
     }
@@ -97,6 +114,7 @@ class PackedMask {
     return bits;
   }
 
+  Index size_;
   Index counts_;
   Word* words_;
   Word* exposed_;
@@ -138,7 +156,7 @@ void Thinning::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) c
       });
     }
   };
-  take_turns(size, peel, [&] { return has_changed.exchange(false); });
+  take_turns(grid_, peel, [&] { return has_changed.exchange(false); });
   for_each_row(1, 0, [&](int64_t y, int64_t z) {
     std::byte* const voxels = output.host_at({0, y, z});
     std::fill_n(voxels, size[0], std::byte{0});
@@ -170,13 +188,13 @@ void Thinning::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) c
       launch("peel", turn, subfield);
     }
   };
-  take_turns(output.box.size, peel, [&] { return gpu.read<int>(last_change)[0] == round++; });
+  take_turns(grid_, peel, [&] { return gpu.read<int>(last_change)[0] == round++; });
   launch("unpack_curves", {}, 0);
 }
 
 Image thin(const Image& mask) {
-  return Node::computing("thin", Format::like(mask, PixelType::uint8), std::make_unique<Thinning>(),
-                         {as_mask("thin", mask)});
+  return Node::computing("thin", Format::like(mask, PixelType::uint8),
+                         std::make_unique<Thinning>(mask.geometry()), {as_mask("thin", mask)});
 }
 
 }  // namespace voxlane

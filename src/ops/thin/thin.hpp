@@ -18,16 +18,22 @@ class Thinning final : public WholeOp {
  public:
   /// A peeling from one side.
   struct Turn {
-    /// The neighbour that must be background, as its bit in a Neighbourhood.
-    int side;
-    /// At first isthmuses stay. To finish, only ends do.
+    /// The neighbour that must be background lies this way, 1 or -1, along this axis.
+    int axis, way;
+    /// At first isthmuses stay, and what leaves the image is not peeled from there. To finish, only
+    /// ends stay.
     int finishes;
   };
+
+  explicit Thinning(const Geometry& grid) : grid_(grid) {}
 
   int64_t scratch_bytes(const Box& output, bool on_gpu) const override;
   double effort() const override { return 64; }
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
+
+ private:
+  Geometry grid_;
 };
 
 }  // namespace voxlane
