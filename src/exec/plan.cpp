@@ -37,8 +37,8 @@ class Planner {
 
  private:
   Plan whole_plan(bool for_tiles) const {
-    Plan plan{
-        fuse(order(request_.outputs, for_tiles ? request_.context : nullptr), request_.fuses)};
+    const Context* context = for_tiles ? request_.context : nullptr;
+    Plan plan{fuse(order(request_.outputs, context, request_.loop_results), request_.fuses)};
     const Place to = place_of(request_.delivery, room_.is_gpu);
     plan.stages = {untiled(plan.graph, whole_stage(plan.graph, device_, to), room_)};
     plan.delivers = request_.delivery != Delivery::kept;

@@ -26,6 +26,9 @@ struct Request {
   bool fuses = true;
   /// Where a tiled form may look at voxels.
   const Context* context = nullptr;
+  /// What loops have made, and the bytes that they hold on the device besides `budget`.
+  const StandIns* loop_results = nullptr;
+  int64_t held_bytes = 0;
 };
 
 /// What an evaluation will do, as plain data.

@@ -10,6 +10,10 @@ Region region_needed(const Image& result, const Image& input) {
   for (std::size_t i = boxes.size(); i-- > 0;) {
     const Step& step = graph.steps[i];
     if (step.node == &Node::of(input)) return {boxes[i].start, boxes[i].size};
+    if (step.node->loop) {
+      for (const std::size_t source : step.inputs)
+        boxes[source] = graph.steps[source].format.whole();
+    }
     if (!step.op) continue;
     const Box filled = step.filled_box(boxes[i], true);
     for (std::size_t k = 0; k < step.inputs.size(); ++k) {

@@ -39,15 +39,25 @@ void Runner::deliver(const Node& node, Delivery delivery, const Store& destinati
 std::vector<Store> Runner::run(Request request, const Store* destination) {
   const Context context = as_context({this, [](Runner* /*borrowed*/) {}});
   request.context = &context;
-  const auto work = [&] { return run_here(request, destination); };
+  const auto work = [&] {
+    const Loops loops(request, device_, options_, std::bind_front(&Runner::run_round, this));
+    const Request rest = loops.rest();
+    const Plan plan = this->plan(rest);
+    if (options_.explain) options_.explain(describe(plan, device_));
+    return carry_out(plan, rest, destination, loops.progress_of_rest());
+  };
   return arena_ ? arena_->execute(work) : work();
 }
 
-std::vector<Store> Runner::run_here(const Request& request, const Store* destination) {
-  const Plan plan = this->plan(request);
-  if (options_.explain) options_.explain(describe(plan, device_));
+std::vector<Store> Runner::run_round(const Request& request, const Store* destination,
+                                     const ProgressCallback& progress) {
+  return carry_out(plan(request), request, destination, progress);
+}
+
+std::vector<Store> Runner::carry_out(const Plan& plan, const Request& request,
+                                     const Store* destination, const ProgressCallback& progress) {
   const Stopwatch stopwatch;
-  Monitor monitor(options_.progress, plan.seconds());
+  Monitor monitor(progress, plan.seconds());
   const int64_t spare = plan.budget > 0 ? plan.budget - plan.peak_bytes : MemoryPool::keep_all;
   Execution execution{plan, device_, [&](int64_t bytes) { return allocate(bytes, spare); },
                       monitor};
@@ -66,7 +76,7 @@ std::vector<Store> Runner::run_here(const Request& request, const Store* destina
   for (const std::size_t output : plan.graph.outputs) results.push_back(execution.stores[output]);
   const std::scoped_lock lock(mutex_);
   add_counts(counts, totals_);
-  totals_.peak_bytes = std::max(totals_.peak_bytes, plan.peak_bytes);
+  totals_.peak_bytes = std::max(totals_.peak_bytes, request.held_bytes + plan.peak_bytes);
   return results;
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "exec/loops.hpp"
 #include "exec/plan.hpp"
 #include "voxlane/context.hpp"
 
@@ -39,7 +40,10 @@ class Runner {
 
  private:
   std::vector<Store> run(Request request, const Store* destination);
-  std::vector<Store> run_here(const Request& request, const Store* destination);
+  std::vector<Store> run_round(const Request& request, const Store* destination,
+                               const ProgressCallback& progress);
+  std::vector<Store> carry_out(const Plan& plan, const Request& request, const Store* destination,
+                               const ProgressCallback& progress);
 
   Device& device_;
   ContextOptions options_;

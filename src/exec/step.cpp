@@ -22,15 +22,19 @@ Box Step::input_box(std::size_t input, const Box& output, const Index& extent) c
   return by_voxel ? output : Box::whole(extent);
 }
 
-Graph order(std::span<const Node* const> outputs, const Context* for_tiles) {
+Graph order(std::span<const Node* const> outputs, const Context* for_tiles,
+            const StandIns* loop_results) {
   Graph graph;
   std::unordered_map<const Node*, std::size_t> place;
   // Depth first, with a stack of its own, since graphs can be deep.
   std::vector<Step> unfinished;
   const auto visit = [&](const Node* node, std::vector<std::size_t>& list) {
+    if (loop_results && node->loop) node = &Node::of(loop_results->at(node));
     if (for_tiles && node->tiled_form) node = node->tiled_form.get();
     if (for_tiles && node->make_tiled_form) {
-      if (!graph.made.contains(node)) graph.made.emplace(node, node->made_tiled_form(*for_tiles));
+      if (!graph.made.contains(node)) {
+        graph.made.emplace(node, node->make_tiled_form(node->input_images(), *for_tiles));
+      }
       node = &Node::of(graph.made.at(node));
     }
     if (const auto known = place.find(node); known != place.end()) {

@@ -43,6 +43,13 @@ Image Node::pointwise(std::string_view name, const Format& format, Formula formu
   return Image(node);
 }
 
+Image Node::looping(std::string_view name, const Format& format, Loop loop,
+                    const std::vector<Image>& inputs) {
+  auto node = make(name, format, inputs);
+  node->loop = std::move(loop);
+  return Image(node);
+}
+
 Image Node::with_tiled_form(const Image& image, const Image& tiled_form) {
   auto node = std::make_shared<Node>(of(image));
   node->tiled_form = tiled_form.node_;
@@ -55,11 +62,11 @@ Image Node::with_tiled_form(const Image& image, TiledFormMaker make) {
   return Image(node);
 }
 
-Image Node::made_tiled_form(const Context& context) const {
+std::vector<Image> Node::input_images() const {
   std::vector<Image> images;
   images.reserve(inputs.size());
   for (const auto& input : inputs) images.push_back(Image(input));
-  return make_tiled_form(images, context);
+  return images;
 }
 
 std::shared_ptr<Node> Node::make(std::string_view name, const Format& format,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/formula.hpp"
+#include "graph/loop.hpp"
 #include "graph/op.hpp"
 #include "graph/store.hpp"
 #include "voxlane/image.hpp"
@@ -30,13 +31,14 @@ struct Format {
   }
 };
 
-/// What an Image points at: voxels in a store, or an op or a formula of other nodes.
+/// What an Image points at: voxels in a store, or an op, a formula or a loop of other nodes.
 struct Node {
   Format format;
   std::string name{};
   Store voxels{};
   std::shared_ptr<const Op> op{};
   Formula formula{};
+  Loop loop{};
   // Mutable for the destructor alone.
   mutable std::vector<std::shared_ptr<const Node>> inputs{};
   /// Another way to the same bits, which takes more passes but smaller tiles.
@@ -57,12 +59,13 @@ struct Node {
                          const std::vector<Image>& inputs);
   static Image pointwise(std::string_view name, const Format& format, Formula formula,
                          const std::vector<Image>& inputs);
+  static Image looping(std::string_view name, const Format& format, Loop loop,
+                       const std::vector<Image>& inputs);
 
   static Image with_tiled_form(const Image& image, const Image& tiled_form);
   static Image with_tiled_form(const Image& image, TiledFormMaker make);
 
-  /// Calls make_tiled_form.
-  Image made_tiled_form(const Context& context) const;
+  std::vector<Image> input_images() const;
 
  private:
   static std::shared_ptr<Node> make(std::string_view name, const Format& format,

@@ -22,7 +22,9 @@ GuardedRunner::GuardedRunner(const ContextOptions& options, bool fuses)
     : Runner(open_device(options.device), options), fuses_(fuses) {}
 
 Plan GuardedRunner::plan(const Request& request) {
-  return Runner::plan({request.outputs, request.delivery, request.budget, fuses_, request.context});
+  Request varied = request;
+  varied.fuses = fuses_;
+  return Runner::plan(varied);
 }
 
 Buffer GuardedRunner::allocate(int64_t bytes, int64_t spare) {
