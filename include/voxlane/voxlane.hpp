@@ -4,6 +4,7 @@
 #include "voxlane/convolve.hpp"
 #include "voxlane/denoise.hpp"
 #include "voxlane/error.hpp"
+#include "voxlane/flow.hpp"
 #include "voxlane/geometry.hpp"
 #include "voxlane/image.hpp"
 #include "voxlane/io.hpp"
