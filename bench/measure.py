@@ -116,7 +116,7 @@ def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Pee
         check(device, result, 1e-6)
     for peer in peers:
         recipe = workload.recipes.get(peer.interface)
-        if not recipe or (recipe.cpu_only and on_gpu):
+        if not recipe or (recipe.cpu_only if on_gpu else recipe.gpu_only):
             continue
         if on_device:
             row.peers[peer.name], result = time_peer(peer, recipe, list(inputs.values()))

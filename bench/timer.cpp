@@ -5,8 +5,9 @@
 // Files are raw voxels. STEPS start from the first input, and know the others by their file names.
 // The one word `measure` takes the first input's labels and the second's intensities to their
 // means. PLACE is where input and result lie: device, or pinned or ordinary host memory. It writes
-// the result's voxels, and prints the result's type and then each run's seconds. A time is the
-// host's, from the call until the result is finished, so planning and launching are in it.
+// the result's voxels, and prints the result's type and then the seconds of 25 runs, or of as many
+// as start within five. A time is the host's, from the call until the result is finished, so
+// planning and launching are in it.
 
 #include <fmt/format.h>
 
@@ -104,7 +105,8 @@ void time_steps(const std::vector<std::string>& words) {
   const std::shared_ptr<void> memory =
       on_device ? nullptr : on_host(pipeline(inputs[0]), pinned, context);
   fmt::print("{}\n", vx::name_of(result.type()));
-  for (std::size_t run = 0; run < 25; ++run) {
+  const auto enough = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  for (std::size_t run = 0; run < 25 && std::chrono::steady_clock::now() < enough; ++run) {
     const auto start = std::chrono::steady_clock::now();
     const vx::Image image = pipeline(inputs[run % inputs.size()]);
     if (on_device) {

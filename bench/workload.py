@@ -17,6 +17,8 @@ class Recipe:
     outliers: float = 0
     # Too slow to wait for at a GPU's size, where another peer is far quicker.
     cpu_only: bool = False
+    # Too slow to wait for on a CPU.
+    gpu_only: bool = False
 
 
 def cube(side: int) -> Shape:
