@@ -41,7 +41,7 @@ Loops::Loops(const Request& request, Device& device, const ContextOptions& optio
       options.explain(
           fmt::format("{} runs first, in rounds that are planned as they come\n", node.name));
     }
-    results_.emplace(&node, node.loop(node.input_images(), *this));
+    results_.emplace(&node, result_of(node));
   }
   done_ = share_of_loops;
 }
@@ -57,6 +57,17 @@ Request Loops::rest() const {
 ProgressCallback Loops::progress_of_rest() const {
   if (!options_.progress) return {};
   return [this](double done) { return options_.progress(std::lerp(done_, 1.0, done)); };
+}
+
+Image Loops::result_of(const Node& node) {
+  try {
+    return node.loop(node.input_images(), *this);
+  } catch (const OutOfMemory&) {
+    if (room_ == 0) throw;
+  }
+  // A round needed more than its half.
+  room_ = 0;
+  return result_of(node);
 }
 
 Image Loops::keep(const Image& image) {

@@ -31,6 +31,7 @@ class Loops final : Rounds {
   std::vector<double> read(const Image& image) override;
   void report(double done) override;
 
+  Image result_of(const Node& node);
   std::vector<Store> run_round(const Image& image, Delivery delivery, const Store* destination);
   int64_t held_bytes() const;
 

@@ -101,9 +101,10 @@ class Planner {
       fail<OutOfMemory>("even in tiles this needs a buffer over the {} bytes that {} allows",
                         room_.largest_buffer, name);
     }
-    fail<OutOfMemory>("even in tiles this needs {} bytes on {}, and {} {}", needed, name,
+    fail<OutOfMemory>("even in tiles this needs {} bytes on {}, and {} {}",
+                      needed + request_.held_bytes, name,
                       room_.bytes == request_.budget ? "the memory budget is" : "it has only",
-                      room_.bytes);
+                      room_.bytes + request_.held_bytes);
   }
 
   const Request& request_;

@@ -249,7 +249,7 @@ const Cases gvf_cases("gvf", [](CaseList& list) {
   const Geometry slice{{131, 53, 1}, {0.7, 1.1, 1}};
   list.push_back(explicit_flow("explicit", rough_edges(oblique({67, 35, 19})), {.iterations = 8}));
   list.push_back(
-      explicit_flow("explicit_small", rough_edges(oblique({7, 3, 2})), {.iterations = 4}));
+      explicit_flow("explicit_under_a_halo", rough_edges(oblique({7, 3, 2})), {.iterations = 4}));
   list.push_back(
       explicit_flow("explicit_slice", rough_edges(slice), {.mu = 0.05, .iterations = 12}));
   list.push_back(explicit_flow("no_steps", rough_edges(slice), {.iterations = 0}));
@@ -372,6 +372,21 @@ TEST(GvfOnTheCpu, MultigridKeepsToABudgetUnderTheVolumesSize) {
   const Image field = gvf(streamed(edges, true), {.tolerance = 0.01});
   EXPECT_TRUE(streamed_bytes_of(field, tight) == bytes_of(field, Context({.device = "cpu"})));
   EXPECT_LT(tight.statistics().peak_bytes, edges.byte_count());
+}
+
+TEST(GvfOnTheCpu, MultigridRunsInAnyBudgetOverTheOneThatItNames) {
+  const Image field = gvf(lone_ball({{21, 15, 13}}, 1).image(), {.tolerance = 0.1});
+  const auto bytes_in = [&](int64_t budget) {
+    const Context context({.device = "cpu", .memory = budget});
+    Bytes bytes = bytes_of(field, context);
+    EXPECT_LE(context.statistics().peak_bytes, budget);
+    return bytes;
+  };
+  const int64_t least = bytes_named_in(error_from([&] { bytes_in(2 * field.byte_count() - 1); }));
+  const Bytes whole = bytes_in(1 << 30);
+  for (int64_t budget = least; budget < 8 * least; budget += budget / 4) {
+    EXPECT_TRUE(bytes_in(budget) == whole) << budget;
+  }
 }
 
 TEST(GvfOnTheCpu, LoopsInAChainReportOneRisingProgress) {

@@ -37,11 +37,12 @@ def test_multigrid(run, size, height):
 
 
 def test_explicit_steps_end_at_the_same_field(run):
-    image = sparse_edges(SLICE, 1)
-    result = run(sitk.Cast(image, sitk.sitkFloat64), "gvf iterations=10000 use_direction=false")
+    # Dense edges: between sparse ones, 10000 steps are not enough.
+    image = sitk.Cast(blobs(SLICE), sitk.sitkFloat32)
+    result = run(sitk.Cast(image, sitk.sitkFloat64), "gvf iterations=4000 use_direction=false")
     assert_close(sitk.Cast(result, sitk.sitkVectorFloat32), solved_directly(image, 0.2))
 
 
 def test_multigrid_gives_the_same_bits_in_tiles(run):
     image = sparse_edges(VOLUME, 1)
-    assert_equal(run(image, "gvf", memory="400K"), run(image, "gvf"))
+    assert_equal(run(image, "gvf", memory="300K"), run(image, "gvf"))

@@ -15,7 +15,7 @@ void DotPortions::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output
 }
 
 double dot_product(const Image& a, const Image& b, Rounds& rounds) {
-  const Portions portions(a.geometry().size, 1 << 14);
+  const Portions portions(a.geometry().size, 1 << 12);
   const std::vector<double> sums =
       rounds.read(Node::computing("dot product", {{portions.result_size(1)}, PixelType::float64},
                                   std::make_unique<DotPortions>(portions), {a, b}));

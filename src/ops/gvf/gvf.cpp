@@ -85,21 +85,19 @@ const TableEntry gvf_entry{
     {"gvf", "Xu and Prince's gradient vector flow, which leads to edges from afar",
      "The field v with mu ∇²v = |g|² (v − g), per mm, with no flow through the border. g is the "
      "`gradient` of an edge map, which should first be scaled to 0..1 with `rescale`; a vector "
-     "image is taken as g itself. Multigrid solves the equation unless `iterations` is given. It "
-     "refuses NaN, which explicit steps spread a voxel at a time. A tolerance below the type's "
-     "rounding gives a field that is right to rounding."},
+     "image is taken as g itself. Multigrid runs until the residual is `tolerance` of that of v = "
+     "0, "
+     "with each voxel's equation divided by its diagonal, or until the field is right to rounding. "
+     "It refuses NaN, which explicit steps spread a voxel at a time. Those are stable up to a time "
+     "step of 2 / (4 mu Σ1/h² + max|g|²). One that is given is held only to 2 / (4 mu Σ1/h²), so "
+     "it "
+     "can blow up at strong edges."},
     gvf,
     {{"mu", &GvfOptions::mu, "value²", "higher is smoother, and heeds weak edges less"},
-     {"tolerance", &GvfOptions::tolerance, "",
-      "where multigrid stops, by default 1e-5: the residual's length over that of |g|² g, with "
-      "each "
-      "voxel's equation divided by |g|² + 2 mu Σ1/h²"},
+     {"tolerance", &GvfOptions::tolerance, "", "where multigrid stops; by default 1e-5"},
      {"iterations", &GvfOptions::iterations, "",
       "explicit steps from v = g, in place of multigrid"},
-     {"time_step", &GvfOptions::time_step, "",
-      "of each; by default 0.9 of the stable limit 2 / (4 mu Σ1/h² + max|g|²). One that is given "
-      "is "
-      "refused only beyond 2 / (4 mu Σ1/h²), so it can blow up at strong edges"},
+     {"time_step", &GvfOptions::time_step, "", "of each; by default 0.9 of the stable limit"},
      {"use_direction", &GvfOptions::use_direction, "",
       "an edge map gives components along L, P and S, not along the image's axes"}}};
 

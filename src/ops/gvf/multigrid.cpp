@@ -38,7 +38,7 @@ Image free_share(const Image& image, const Image& weights) {
   return image / (1 + weights / of_the_grid);
 }
 
-Image smoothed(const Image& field, const FlowEquation& equation) {
+Image jacobi_smoothed(const Image& field, const FlowEquation& equation) {
   const double rate = laplacian_diagonal(field.geometry()) / jacobi_damping;
   return relaxed(field, equation, Relaxation::Kind::jacobi, numbers({rate}, field.type()),
                  Relaxation::most_sweeps);
@@ -57,11 +57,11 @@ Multigrid::Multigrid(const Image& weights, Rounds& rounds) : weights_{weights} {
 Image Multigrid::cycle(const Image& source, std::size_t level) const {
   const Image& weights = weights_[level];
   if (level + 1 == weights_.size()) return source / weights;
-  const Image field = smoothed(0 * source, {weights, source});
+  const Image field = jacobi_smoothed(0 * source, {weights, source});
   const Image residual = free_share(source - left_side(weights, field), weights);
   const Image coarse = cycle(regridded(residual, weights_[level + 1].geometry()), level + 1);
   const Image correction = free_share(regridded(coarse, field.geometry()), weights);
-  return smoothed(field + correction, {weights, source});
+  return jacobi_smoothed(field + correction, {weights, source});
 }
 
 }  // namespace voxlane
