@@ -3,6 +3,7 @@
 from bench.workloads import (
     denoising,
     filters,
+    flow,
     morphology,
     resampling,
     segmentation,
@@ -10,8 +11,5 @@ from bench.workloads import (
     vessels,
 )
 
-WORKLOADS = [
-    workload
-    for family in (filters, denoising, solvers, morphology, segmentation, resampling, vessels)
-    for workload in family.WORKLOADS
-]
+FAMILIES = (filters, denoising, solvers, morphology, segmentation, resampling, vessels, flow)
+WORKLOADS = [workload for family in FAMILIES for workload in family.WORKLOADS]

@@ -37,8 +37,8 @@ class Planner {
 
  private:
   Plan whole_plan(bool for_tiles) const {
-    Plan plan{
-        fuse(order(request_.outputs, for_tiles ? request_.context : nullptr), request_.fuses)};
+    const Context* context = for_tiles ? request_.context : nullptr;
+    Plan plan{fuse(order(request_.outputs, context, request_.loop_results), request_.fuses)};
     const Place to = place_of(request_.delivery, room_.is_gpu);
     plan.stages = {untiled(plan.graph, whole_stage(plan.graph, device_, to), room_)};
     plan.delivers = request_.delivery != Delivery::kept;
@@ -101,9 +101,10 @@ class Planner {
       fail<OutOfMemory>("even in tiles this needs a buffer over the {} bytes that {} allows",
                         room_.largest_buffer, name);
     }
-    fail<OutOfMemory>("even in tiles this needs {} bytes on {}, and {} {}", needed, name,
+    fail<OutOfMemory>("even in tiles this needs {} bytes on {}, and {} {}",
+                      needed + request_.held_bytes, name,
                       room_.bytes == request_.budget ? "the memory budget is" : "it has only",
-                      room_.bytes);
+                      room_.bytes + request_.held_bytes);
   }
 
   const Request& request_;
