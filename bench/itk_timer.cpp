@@ -14,6 +14,7 @@
 
 #include "voxlane/itk.hpp"
 #include "voxlane/itk/derivatives.hpp"
+#include "voxlane/itk/flow.hpp"
 #include "voxlane/itk/morphology.hpp"
 #include "voxlane/itk/resample.hpp"
 #include "voxlane/itk/segmentation.hpp"
@@ -116,6 +117,7 @@ class Workloads {
                filter.SetSigmaMaximum(4);
                filter.SetNumberOfSigmaSteps(4);
              })},
+        {"GradientVectorFlow", [this] { return flow(); }},
         {"BinaryThreshold", one<itk::BinaryThresholdImageFilter<Scan, Mask>>(
                                 scan_, [](auto& filter) { filter.SetLowerThreshold(112); })},
         {"BinaryDilate", one<itk::BinaryDilateImageFilter<Mask, Mask, MaskBall>>(mask_, ball_3)},
@@ -159,6 +161,14 @@ class Workloads {
     hessian->Update();
     const auto filter = Objectness::New();
     filter->SetInput(hessian->GetOutput());
+    return ending_in(filter);
+  }
+
+  Pipeline flow() const {
+    using Vectors = itk::Image<itk::Vector<float, Dimension>, Dimension>;
+    const auto filter = itk::GradientVectorFlowImageFilter<Vectors, Vectors>::New();
+    filter->SetInput(voxlane::to_itk<Vectors>(voxlane::gradient(voxlane::share_itk(*scan_))));
+    filter->SetIterationNum(5);
     return ending_in(filter);
   }
 

@@ -43,7 +43,6 @@ class VesselReport {
   VesselReport(const Vessels& vessels, std::filesystem::path scratch, const Context& context)
       : vessels_(vessels), scratch_(std::move(scratch)), context_(context) {
     for (const Branch& branch : vessels.branches) widest_ = std::max(widest_, branch.radius);
-    if (!is_flat_) axes_.insert(axes_.end(), {Axis::y, Axis::x});
   }
 
   std::string body() const {
@@ -84,7 +83,8 @@ class VesselReport {
 
   std::string row(std::string_view heading, const std::function<std::string(Axis)>& view) const {
     std::string text = fmt::format("<h2>{}</h2>\n<div class=\"row\">\n", heading);
-    for (const Axis axis : axes_) text += view(axis);
+    text += view(Axis::z);
+    if (!is_flat_) text += view(Axis::y) + view(Axis::x);
     return text + "</div>\n";
   }
 
@@ -213,7 +213,6 @@ class VesselReport {
   std::filesystem::path scratch_;
   const Context& context_;
   bool is_flat_ = vessels_.mask.geometry().dimension() == 2;
-  std::vector<Axis> axes_{Axis::z};
   double widest_ = 0;
 };
 

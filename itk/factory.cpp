@@ -59,8 +59,9 @@ std::mutex registration;
 /// It keeps its first reference, and so lives to the end.
 itk::ObjectFactoryBase* make_factory() {
   auto* const factory = new detail::Factory;
-  for (const auto add : {detail::add_smoothing, detail::add_derivatives, detail::add_morphology,
-                         detail::add_segmentation, detail::add_resampling}) {
+  for (const auto add :
+       {detail::add_smoothing, detail::add_derivatives, detail::add_flow, detail::add_morphology,
+        detail::add_segmentation, detail::add_resampling}) {
     add(*factory);
   }
   return factory;

@@ -55,6 +55,7 @@ class Factory final : public itk::ObjectFactoryBase {
 // Each has a file, so that they compile side by side.
 void add_smoothing(Factory& factory);
 void add_derivatives(Factory& factory);
+void add_flow(Factory& factory);
 void add_morphology(Factory& factory);
 void add_segmentation(Factory& factory);
 void add_resampling(Factory& factory);

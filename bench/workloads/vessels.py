@@ -34,9 +34,9 @@ def frangi(entries: list[Any], gamma: Any) -> Any:
     along = mean + 2 * spread * np.cos(angle)
     across = mean + 2 * spread * np.cos(angle + np.float32(2 * np.pi / 3))
     middle = 3 * mean - along - across
-    measure = (1 - np.exp(-2 * (middle / across) ** 2)) * np.exp(
-        -2 * along**2 / np.abs(middle * across)
-    )
+    with np.errstate(divide="ignore"):
+        flatness, shortness = (middle / across) ** 2, along**2 / np.abs(middle * across)
+    measure = (1 - np.exp(-2 * flatness)) * np.exp(-2 * shortness)
     measure *= 1 - np.exp(-(squares + 3 * mean**2) / (2 * gamma**2))
     return np.where(middle < -np.abs(along), measure, np.float32(0))
 

@@ -67,7 +67,8 @@ std::string random_step(Dice& dice, const Image& image) {
                   dice.one_of(std::array{"nearest", "linear", "cubic"})),
       dice.one_of(std::array{"shrink", "reorient to=AIR", "bilateral sigma=0.4"}),
       dice.one_of(std::array{"component vesselness sigmas=0.7,1.5 with_scale=true",
-                             "component vector_field_convolution cutoff=9"})});
+                             "component vector_field_convolution cutoff=9",
+                             "component rescale gvf iterations=5"})});
 }
 
 /// Each image is made from earlier ones, so that some are shared.

@@ -5,6 +5,7 @@
 
 #include "harness.hpp"
 #include "voxlane/itk/derivatives.hpp"
+#include "voxlane/itk/flow.hpp"
 #include "voxlane/itk/morphology.hpp"
 #include "voxlane/itk/segmentation.hpp"
 #include "voxlane/itk/smoothing.hpp"
@@ -236,6 +237,36 @@ TEST_P(Overrides, MultiScaleHessianBasedMeasure) {
     differences += measure.values[i] > 1e-3 && actual.values.at(i) != expected.values[i];
   }
   EXPECT_LE(differences, 2) << "two scales may tie";
+}
+
+/// ITK's filter fails on a part of an image, so this is all that the two can be compared on.
+template <class Vector, class Scalars>
+void expect_flow_as_itk(const Scalars* scan, double noise_level) {
+  using Vectors = itk::Image<Vector, Vector::Dimension>;
+  const auto slopes =
+      to_itk<Vectors>(gradient(share_itk(*scan), {false}) / 200, Context({.device = "cpu"}));
+  const auto flow = [&] {
+    const auto filter = itk::GradientVectorFlowImageFilter<Vectors, Vectors>::New();
+    filter->SetInput(slopes);
+    filter->SetNoiseLevel(noise_level);
+    filter->SetIterationNum(11);
+    filter->Update();
+    filter->Update();
+    return std::pair(contents_of(filter->GetOutput()), filter->GetTimeStep());
+  };
+  unregister_itk_filters();
+  const auto [expected, expected_step] = flow();
+  register_itk_filters();
+  const Since since;
+  const auto [actual, step] = flow();
+  EXPECT_EQ((*since).runs, 1);
+  EXPECT_EQ(step, expected_step);
+  expect_near(actual, expected, rounding);
+}
+
+TEST_P(Overrides, GradientVectorFlow) {
+  expect_flow_as_itk<itk::Vector<float, 2>>(float_slice.GetPointer(), 0.2);
+  expect_flow_as_itk<itk::CovariantVector<double, 3>>(doubles.GetPointer(), 200);
 }
 
 TEST_P(Overrides, BinaryThreshold) {
