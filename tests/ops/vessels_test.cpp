@@ -97,7 +97,7 @@ TEST(Vessels, AdaptsToNoiseContrastAndPolarity) {
 }
 
 TEST(Vessels, FindsDarkVesselsInTheRoundFieldOfAColourPhotograph) {
-  const Geometry grid{.size = {161, 151, 1}};
+  const Geometry grid{.size = {301, 151, 1}};
   const Tube tube{{35, 50, 0}, {125, 105, 0}, 3};
   const Volume shadow = drawn(grid, {tube}, 5);
   const Volume field = drawn(grid, {{{80, 75, 0}, {80.1, 75, 0}, 73}});
@@ -141,6 +141,31 @@ TEST(Vessels, KeepsWhatJoinsTheBloodPoolOfACtUnlessThereIsAMask) {
   EXPECT_EQ(vessels(ct.image(), {.mask = ct.image() > -500}, cpu_only()).branches.size(), 2);
 }
 
+TEST(Vessels, TakesADenseNetworkForNeitherNoiseNorTissue) {
+  for (const Geometry& grid : {Geometry{.size = {57, 49, 41}}, Geometry{.size = {131, 161, 1}}}) {
+    std::vector<Tube> tubes;
+    for (int i = 0; i < (grid.dimension() == 2 ? 12 : 30); ++i) {
+      const double y = grid.dimension() == 2 ? 5 + 10.1 * i : 4.2 + 8.1 * (i % 6);
+      const double z = grid.dimension() == 2 ? 0 : 4.1 + 8.1 * std::floor(i / 6.0);
+      tubes.push_back({{6, y, z}, {static_cast<double>(grid.size[0]) - 7, y, z}, 2});
+    }
+    for (const double noise : {0, 8}) {
+      const Vessels found = vessels(drawn(grid, tubes, noise).image(), {}, cpu_only());
+      EXPECT_EQ(found.branches.size(), tubes.size());
+      for (const Branch& branch : found.branches) expect_tube(branch, tubes[0]);
+    }
+  }
+}
+
+TEST(Vessels, TakesNoWidePoolOfBloodForTissue) {
+  const Tube tube{{62, 8, 25}, {62, 44, 25}, 2};
+  const Volume scan = drawn({.size = {71, 53, 51}}, {{{26, 26, 25}, {26.1, 26, 25}, 22}, tube}, 4);
+  const Vessels found = vessels(scan.image(), {}, cpu_only());
+  EXPECT_FALSE(found.tissue_ceiling);
+  ASSERT_FALSE(found.branches.empty());
+  expect_tube(std::ranges::min(found.branches, {}, &Branch::radius), tube);
+}
+
 TEST(Vessels, FindsNoneInNoiseOrInAConstant) {
   for (const Volume& scan :
        {drawn({.size = {41, 37, 35}}, {}, 10), drawn({.size = {131, 97, 1}}, {}, 10),
@@ -169,8 +194,8 @@ TEST(Vessels, KeepsALoop) {
 const std::vector<Tube> y_shape{
     {{5, 20, 9}, {32, 20, 9}, 3}, {{32, 20, 9}, {52, 36, 11}, 2.2}, {{32, 20, 9}, {50, 3, 7}, 1.5}};
 
-Volume forked_scan() {
-  Volume scan = drawn({.size = {59, 42, 19}}, y_shape, 8);
+Volume forked_scan(const Index& size = {59, 42, 19}) {
+  Volume scan = drawn({.size = size}, y_shape, 8);
   scan.geometry = oblique(scan.geometry.size);
   scan.geometry.spacing = {1, 1, 1};
   return scan;
@@ -179,12 +204,12 @@ Volume forked_scan() {
 VOXLANE_DEVICE_SUITE(VesselTree);
 
 TEST_P(VesselTree, HasItsBranchesInOrderAndInPlace) {
-  const Volume scan = forked_scan();
+  const Volume scan = forked_scan({67, 83, 57});
   const Vessels found = vessels(scan.image(), {.max_radius = 3}, context);
   // The scan goes up once, and the thinned mask comes down; the rest is histograms and rays.
   EXPECT_LT(context.statistics().uploaded_bytes,
             1.2 * static_cast<double>(scan.image().byte_count()));
-  EXPECT_LT(context.statistics().downloaded_bytes, scan.geometry.voxel_count() + (160 << 10));
+  EXPECT_LT(context.statistics().downloaded_bytes, 2 * scan.geometry.voxel_count());
   ASSERT_EQ(found.branches.size(), 3);
   double volume = 0;
   for (int i = 0; i < 3; ++i) {

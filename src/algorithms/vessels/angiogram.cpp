@@ -94,7 +94,7 @@ void prepare_ct(Angiogram& angiogram, bool has_mask, const Context& context) {
 
 void keep_to_the_field_of_view(Angiogram& angiogram, const Context& context) {
   const Image seen = field_of_view(angiogram, context);
-  angiogram.bright = filled_beyond(angiogram.bright, seen, angiogram.grain, context);
+  angiogram.bright = filled_beyond(angiogram.bright, seen, angiogram, context);
   angiogram.region = mask(angiogram.region, {seen});
   angiogram.noisy = mask(angiogram.noisy, {seen});
 }
@@ -134,7 +134,7 @@ Angiogram prepare_angiogram(const Image& scan, const VesselsOptions& options,
   const bool in_ct = options.polarity != Polarity::dark && is_ct(grey, context);
   choose_radii(angiogram, options, in_ct);
   angiogram.scan =
-      filled_beyond(without_outliers(grey, finite, context), finite, angiogram.grain, context);
+      filled_beyond(without_outliers(grey, finite, context), finite, angiogram, context);
   angiogram.bright = angiogram.scan;
   in_ct ? prepare_ct(angiogram, options.mask.has_value(), context)
         : prepare_other(angiogram, options.polarity, context);

@@ -7,7 +7,8 @@
 namespace voxlane {
 
 /// Carries the image on smoothly beyond `valid`.
-Image filled_beyond(const Image& grey, const Image& valid, double grain, const Context& context);
+Image filled_beyond(const Image& grey, const Image& valid, const Angiogram& angiogram,
+                    const Context& context);
 
 /// What a photograph shows: all but the black that is somewhere wider than any vessel, and its rim.
 Image field_of_view(const Angiogram& angiogram, const Context& context);

@@ -48,10 +48,6 @@ double quantile(const Image& image, const Image& where, double share, const Cont
   return lower;
 }
 
-double noise_level(const Image& image, const Image& where, const Context& context) {
-  return 1.4826 * quantile(magnitude(image), where, 0.5, context);
-}
-
 Image mean_of_those(const Image& image, const Image& where, double sigma) {
   const Image weights = where + 1e-3;
   return smoothed(image * weights, sigma) / smoothed(weights, sigma);

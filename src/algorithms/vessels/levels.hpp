@@ -20,9 +20,6 @@ double share_in(const Image& region, const Context& context);
 /// The value that `share` of the voxels where `where` is set lie below; NaN if there are none.
 double quantile(const Image& image, const Image& where, double share, const Context& context);
 
-/// The standard deviation of Gaussian noise about 0 that has this image's median magnitude.
-double noise_level(const Image& image, const Image& where, const Context& context);
-
 /// The mean over about `sigma` mm of the voxels where `where` is set, or far from any, of all.
 Image mean_of_those(const Image& image, const Image& where, double sigma);
 

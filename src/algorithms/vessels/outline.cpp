@@ -18,8 +18,22 @@ namespace {
 
 constexpr double scale_step = 1.6;
 
+/// The standard deviation of the noise in the Laplacian at `sigma`, times sigma².
+double noise_in_curvature(const Angiogram& angiogram, double sigma, const Context& context) {
+  const Image size =
+      (magnitude(laplacian(smoothed(angiogram.bright, sigma))) * (sigma * sigma)).evaluate(context);
+  const double typical = 1.4826 * quantile(size, angiogram.noisy, 0.5, context);
+  // In a dense network most voxels are near a vessel, and only the gaps tell. In noise alone this
+  // one is the larger.
+  const double in_the_gaps =
+      2.5 * quantile(smoothed(size, 1.25 * sigma), angiogram.noisy, 0.05, context);
+  return std::min(typical, in_the_gaps);
+}
+
 struct Response {
   Image vesselness;
+  /// The finest scale, and the noise there.
+  double sigma, noise;
   /// A vessel stays over `weak`, and somewhere reaches `strong`.
   double weak, strong;
   /// Whether the vessels stand well clear of the noise.
@@ -39,13 +53,13 @@ Response respond(const Angiogram& angiogram, double first, double last, const Co
   // In these units white noise answers over 0.8 in one voxel of 100, and over 2 in one of a
   // million.
   const double noise =
-      (measure.geometry().dimension() == 2 ? 2 : 1) * first * first *
-      noise_level(laplacian(smoothed(angiogram.bright, first)), angiogram.noisy, context);
+      (measure.geometry().dimension() == 2 ? 2 : 1) * noise_in_curvature(angiogram, first, context);
   const double least = std::max(3 * noise, summarize(measure, context).max / 50);
   const double contrast = quantile(measure, measure > least, 0.9, context);
-  if (std::isnan(contrast)) return {measure, HUGE_VAL, HUGE_VAL, false};
-  return {measure, std::max(0.7 * noise, contrast / 10), std::max(least, contrast / 4),
-          contrast > 4 * noise};
+  if (std::isnan(contrast)) return {measure, first, noise, HUGE_VAL, HUGE_VAL, false};
+  const double weak = std::max(0.7 * noise, contrast / 10);
+  const double strong = std::max(least, contrast / 4);
+  return {measure, first, noise, weak, strong, contrast > 4 * noise};
 }
 
 /// Gives up the finest scales while noise hides all that they show.
@@ -66,14 +80,16 @@ struct Smoothing {
   double sigma, noise;
 };
 
-/// The least that takes the noise down to a twentieth of `contrast`, and at least half a grain.
-Smoothing smoothing_for(const Angiogram& angiogram, double contrast, const Context& context) {
-  for (double sigma = angiogram.grain / 2;; sigma *= 1.2) {
-    const Image detail =
-        smoothed(angiogram.bright, sigma) - smoothed(angiogram.bright, sigma + 2 * angiogram.grain);
-    const double noise = noise_level(detail, angiogram.noisy, context);
-    if (20 * noise <= contrast || sigma >= 2 * angiogram.grain) return {sigma, noise};
-  }
+/// The least that takes white noise down to a 25th of `contrast`, from half a grain to two.
+Smoothing smoothing_for(const Angiogram& angiogram, const Response& response, double contrast) {
+  const int dimension = angiogram.bright.geometry().dimension();
+  // Of the smoothed scan itself.
+  const double noise = response.noise / (dimension == 2 ? 2.6 : 1.7);
+  const double enough =
+      response.sigma * std::pow(25 * noise / std::max(contrast, noise), 2.0 / dimension);
+  const double sigma = noise > 0 ? std::clamp(enough, angiogram.grain / 2, 2 * angiogram.grain)
+                                 : angiogram.grain / 2;
+  return {sigma, noise * std::pow(response.sigma / sigma, dimension / 2.0)};
 }
 
 /// Without specks, and without the holes that would keep its centrelines from being curves.
@@ -94,22 +110,24 @@ Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
   const Image scan = clamp(angiogram.bright, {.lower = angiogram.floor});
   const Geometry& grid = scan.geometry();
   const double grain = angiogram.grain;
-  const auto [measure, weak, strong, is_clear] = clearest_response(angiogram, context);
-  if (std::isinf(strong)) {
+  const Response response = clearest_response(angiogram, context);
+  const Image& measure = response.vesselness;
+  if (std::isinf(response.strong)) {
     const Image nothing = (measure < 0).evaluate(context);
     return {measure, nothing, measure, (nothing - 1).evaluate(context)};
   }
   const auto with_pool = [&](const Image& part) {
     return (angiogram.pool ? part + angiogram.pool->mask > 0 : part).evaluate(context);
   };
-  const Image tubular = with_pool(hysteresis(measure, {weak, strong, Connectivity::full}));
-  const Image certain = with_pool(measure >= strong);
+  const Image tubular =
+      with_pool(hysteresis(measure, {response.weak, response.strong, Connectivity::full}));
+  const Image certain = with_pool(measure >= response.strong);
 
   const Image background =
       mean_of_those(scan, dilate(certain, box_of(grain, grid)) == 0, angiogram.max_radius)
           .evaluate(context);
   const double contrast = quantile(smoothed(scan, grain / 2) - background, certain, 0.75, context);
-  const auto [sigma, noise] = smoothing_for(angiogram, contrast, context);
+  const auto [sigma, noise] = smoothing_for(angiogram, response, contrast);
   const Image height =
       mask(smoothed(scan, sigma) - background, {angiogram.region}).evaluate(context);
 
@@ -120,7 +138,7 @@ Outline outline_vessels(const Angiogram& angiogram, const Context& context) {
                  background,
              box_of(3 * grain, grid));
   const double of_tissue = std::isinf(angiogram.floor) ? 0 : angiogram.ceiling - angiogram.floor;
-  const double lowest_wall = std::max({2 * noise, contrast / 8, weak, of_tissue});
+  const double lowest_wall = std::max({2 * noise, contrast / 8, response.weak, of_tissue});
   const Image excess = (height / clamp(peak / 2, {.lower = lowest_wall}) - 1).evaluate(context);
 
   const Image within = mask(excess > 0, {tubular});
