@@ -151,7 +151,7 @@ TemporaryFile::TemporaryFile() {
 }
 
 TemporaryFile::~TemporaryFile() {
-  close(descriptor_);
+  ::close(descriptor_);
 }
 
 std::filesystem::path TemporaryFile::folder() {

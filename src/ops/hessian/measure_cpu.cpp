@@ -14,23 +14,27 @@ HWY_BEFORE_NAMESPACE();
 namespace voxlane::HWY_NAMESPACE {
 namespace {
 
+std::vector<Tile> planes_of(const Tile& tile) {
+  std::vector<Tile> planes;
+  planes.reserve(tile.components);
+  for (int c = 0; c < tile.components; ++c) planes.push_back(tile.plane(c));
+  return planes;
+}
+
 /// Measures a block, a row at a time. measure.cl has the twin of each function.
 template <int Dimension, class Real>
 class BlockMeasure {
  public:
   BlockMeasure(const HessianMeasure& op, std::span<const Tile> inputs, const Box& block)
       : op_(op), source_(inputs.back()), block_(block) {
-    for (int c = 0; c < source_.components; ++c) sources_.push_back(source_.plane(c));
-    for (int c = 0; op.follows_best && c < op.components(); ++c)
-      best_.push_back(inputs[0].plane(c));
+    if (op.follows_best) best_ = planes_of(inputs[0]);
     if (!op.reads_range()) return;
     load_row(inputs[op.follows_best ? 1 : 0], {1, 0, 0}, 1, &per_gamma_);
     per_gamma_ = 2 / per_gamma_;
   }
 
   void run(const Tile& output) {
-    std::vector<Tile> outputs;
-    for (int c = 0; c < output.components; ++c) outputs.push_back(output.plane(c));
+    const std::vector<Tile> outputs = planes_of(output);
     for (int64_t z = block_.start[2]; z < block_.end(2); ++z) {
       if (op_.takes_differences) load_slices_around(z);
       for (int64_t y = block_.start[1]; y < block_.end(1); ++y) {
@@ -199,7 +203,7 @@ class BlockMeasure {
   const HessianMeasure op_;
   const Tile& source_;
   Box block_;
-  std::vector<Tile> sources_;
+  std::vector<Tile> sources_ = planes_of(source_);
   std::vector<Tile> best_;
   int extents_ = op_.extents();
   Real alpha_rate_ = static_cast<Real>(op_.rate(op_.alpha));
