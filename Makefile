@@ -1,6 +1,8 @@
 # Short names for what CMake, CTest and pytest do.
 
 PYTHON := build/venv/bin/python
+# Under the sanitizers. Smaller tests reach the same code.
+TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADigit*:*MoreScales
 
 .PHONY: build demo test test-suites test-sanitized test-python itk-examples
 .PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk docs clean
@@ -29,7 +31,7 @@ test-suites:
 test-sanitized:
 	cmake --preset sanitize
 	cmake --build --preset sanitize --target voxlane_tests
-	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-Large.*:*x70000*'
+	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-$(TOO_SLOW)'
 
 test-python:
 	$(PYTHON) -m pytest

@@ -39,13 +39,6 @@ FUNCTION u32 neighbours_of(const u64* windows, int bit) {
   return object & OTHERS;
 }
 
-FUNCTION u32 beside(const u64* windows, int side) {
-  u64 window = 0;
-  UNROLL
-  for (int i = 0; i < 9; ++i) window |= i == side / 3 ? windows[i] : 0;
-  return (u32)(window >> side % 3);
-}
-
 typedef struct {
   int axis, way, finishes;
 } Turn;
@@ -74,7 +67,8 @@ KERNEL void expose(THINNING) {
   if (bits != 0) {
     u64 around[9];
     load_windows(words, words_at, word, around);
-    bits &= ~beside(around, 13 + turn.way * along_turn(1, 3, 9));
+    bits &= ~(u32)(turn.way < 0 ? along_turn(around[4], around[3] >> 1, around[1] >> 1)
+                                : along_turn(around[4] >> 2, around[5] >> 1, around[7] >> 1));
     if (!turn.finishes) {
       const Int3 size = out_at.extent;
       const int edge = turn.way < 0 ? 0 : along_turn(size.x, size.y, size.z) - 1;
