@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C is for ITK's package files, which probe with the C compiler.
-project(voxlane VERSION 0.4.0 LANGUAGES C CXX
+project(voxlane VERSION 0.5.0 LANGUAGES C CXX
         DESCRIPTION "Medical and microscopy image processing on CUDA, OpenCL and SIMD CPUs")
 
 include(GNUInstallDirs)

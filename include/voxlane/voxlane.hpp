@@ -13,6 +13,7 @@
 #include "voxlane/ops.hpp"
 #include "voxlane/options.hpp"
 #include "voxlane/pixel_type.hpp"
+#include "voxlane/registration.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/segment.hpp"
 #include "voxlane/steps.hpp"
