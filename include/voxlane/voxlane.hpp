@@ -1,5 +1,6 @@
 #pragma once
 
+#include "voxlane/bias.hpp"
 #include "voxlane/context.hpp"
 #include "voxlane/convolve.hpp"
 #include "voxlane/denoise.hpp"

@@ -32,6 +32,7 @@ typedef unsigned long long u64;
 #define sync_group() __syncthreads()
 #define sync_group_global() __syncthreads()
 #define atomic_increment(counter) atomicAdd(counter, 1u)
+#define atomic_add atomicAdd
 #define atomic_max atomicMax
 #define atomic_cmpxchg atomicCAS
 #define atom_add atomicAdd
