@@ -5,7 +5,7 @@ PYTHON := build/venv/bin/python
 TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADigit*:*MoreScales
 
 .PHONY: build demo test test-suites test-sanitized test-python itk-examples
-.PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk docs clean
+.PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk bench-registration docs clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-python)
 .NOTPARALLEL:
 endif
@@ -66,6 +66,11 @@ bench: build/venv/installed
 bench-itk: itk-examples
 	cmake --build --preset default --target voxlane_itk_timer
 	$(PYTHON) -m bench.itk
+
+bench-registration: build/venv/installed
+	scripts/install-packages build peers
+	$(MAKE) build
+	$(PYTHON) -m bench.registration
 
 docs: build
 	sed -i '/^## Reference$$/q' docs/operations.md

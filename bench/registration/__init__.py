@@ -1,0 +1,1 @@
+"""Registration's error and time, beside its peers'."""
