@@ -4,35 +4,11 @@
 
 #include "commands.hpp"
 #include "inputs.hpp"
+#include "results_folder.hpp"
 #include "signals.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::cli {
-namespace {
-
-/// Throws Error, before any work is done, if the results cannot be written or would replace an
-/// input.
-void check_vessels_folder(const VesselsArguments& arguments, const JobOptions& options) {
-  namespace fs = std::filesystem;
-  const fs::path folder = arguments.folder;
-  if (folder.empty()) throw Error("the folder's name is empty");
-  for (const char* name : {"vesselness.nii.gz", "mask.nii.gz", "centerlines.nii.gz",
-                           "centerlines.vtp", "surface.stl", "branches.csv", "report.html"}) {
-    protect_from_stats(folder / name, options);
-    for (const std::string& input : {arguments.input, arguments.mask.value_or("")}) {
-      std::error_code is_missing;
-      if (!fs::equivalent(input, folder / name, is_missing)) continue;
-      throw Error(fmt::format("the results would replace {}; choose another folder", input));
-    }
-  }
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error)
-    throw Error(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
-  check_can_write(folder / "report.html");
-}
-
-}  // namespace
 
 void report_vessels(const Vessels& found, const std::filesystem::path& folder,
                     const std::string& title, const Job& job) {
@@ -60,7 +36,10 @@ void find_vessels(const VesselsArguments& arguments, const JobOptions& options) 
   VesselsOptions settings = arguments.options;
   if (arguments.mask) settings.mask = load(*arguments.mask, options);
   // The statistics may go into the folder, so it is made first.
-  check_vessels_folder(arguments, options);
+  make_results_folder(arguments.folder,
+                      {"vesselness.nii.gz", "mask.nii.gz", "centerlines.nii.gz", "centerlines.vtp",
+                       "surface.stl", "branches.csv", "report.html"},
+                      {arguments.input, arguments.mask.value_or("")}, options);
   const Job job(options);
   report_vessels(vessels(scan, settings, job.context()), arguments.folder,
                  std::filesystem::path(arguments.input).filename().string(), job);

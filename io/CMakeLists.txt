@@ -12,6 +12,7 @@ add_library(voxlane_io SHARED
   dicom_file.cpp
   dicom_series.cpp
   gzip.cpp
+  html.cpp
   input_file.cpp
   io.cpp
   itk_header.cpp
@@ -28,6 +29,7 @@ add_library(voxlane_io SHARED
   slice_folder_write.cpp
   space.cpp
   stack.cpp
+  staged_files.cpp
   tiff_description.cpp
   tiff_file.cpp
   tiff_read.cpp

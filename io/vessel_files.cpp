@@ -4,16 +4,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "output_file.hpp"
 #include "refuse.hpp"
+#include "staged_files.hpp"
 #include "vessel_report.hpp"
 #include "voxlane/io.hpp"
 
 namespace voxlane {
 namespace io {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string branches_csv(const std::vector<Branch>& branches) {
   std::string text = "branch,parent,length_mm,radius_mm,tortuosity\n";
@@ -106,51 +104,6 @@ std::string binary_stl(const std::vector<Triangle>& triangles) {
   }
   return bytes;
 }
-
-/// A hidden folder within the target, whose files move up on `commit`.
-class StagedFiles {
- public:
-  explicit StagedFiles(const fs::path& folder) : folder_(folder) {
-    fs::create_directories(folder);
-    staging_ = temporary_beside(folder / "any");
-    fs::create_directory(staging_);
-  }
-
-  StagedFiles(const StagedFiles&) = delete;
-  StagedFiles& operator=(const StagedFiles&) = delete;
-
-  ~StagedFiles() {
-    std::error_code ignored;
-    fs::remove_all(staging_, ignored);
-  }
-
-  fs::path scratch(std::string_view name) const { return staging_ / name; }
-
-  fs::path add(std::string_view name) {
-    const fs::path target = folder_ / name;
-    if (fs::exists(target) && !fs::is_regular_file(target))
-      refuse("{} is not a regular file", name);
-    return staging_ / names_.emplace_back(name);
-  }
-
-  void add(std::string_view name, const std::string& bytes) {
-    OutputFile file(add(name), std::ssize(bytes));
-    file.write(std::as_bytes(std::span(bytes)));
-    file.commit();
-  }
-
-  void commit() const {
-    for (const fs::path& name : names_) {
-      inherit_permissions(staging_ / name, folder_ / name);
-      fs::rename(staging_ / name, folder_ / name);
-    }
-  }
-
- private:
-  fs::path folder_;
-  fs::path staging_;
-  std::vector<fs::path> names_;
-};
 
 }  // namespace
 }  // namespace io

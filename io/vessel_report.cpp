@@ -1,42 +1,19 @@
 #include "vessel_report.hpp"
 
 #include <fmt/ranges.h>
-#include <itksys/Base64.h>
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
+#include "html.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::io {
 namespace {
 
-constexpr std::string_view page_style = R"(
-body { background: #14161a; color: #dde1e6; font: 15px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 75em; padding: 0 1em }
-h1, h2 { font-weight: 500 } h2 { font-size: 1.1em; margin: 2em 0 .5em }
-dl { display: flex; flex-wrap: wrap; gap: 1em 3em } dt, p { color: #98a1ac } dd { font-size: 1.4em; margin: 0 }
+constexpr std::string_view vessels_style = R"(
 .row { display: flex; gap: .5em } .row > * { background: #000; flex: 1; max-height: 90vh; min-width: 0; object-fit: contain }
-polyline { fill: none; stroke-linecap: round; stroke-linejoin: round }
-text { fill: #98a1ac; font-size: 13px }
 )";
-
-std::string as_html_text(std::string_view text) {
-  std::string safe;
-  for (const char c : text) {
-    safe += c == '<' || c == '>' || c == '&' ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return safe;
-}
-
-/// The least of 1, 2 or 5 times a power of ten that reaches `value`.
-double round_number(double value) {
-  const double power = std::pow(10, std::floor(std::log10(value)));
-  for (const double digit : {1, 2, 5}) {
-    if (digit * power >= value) return digit * power;
-  }
-  return 10 * power;
-}
 
 class VesselReport {
  public:
@@ -97,7 +74,7 @@ class VesselReport {
                           grid.spacing[1] * (is_flat_ ? 1 : grid.spacing[2]);
     std::string text = "<dl>\n";
     const auto add = [&](std::string_view name, const std::string& value) {
-      text += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", name, value);
+      text += html_figure(name, value);
     };
     add("Branches", fmt::to_string(vessels_.branches.size()));
     add("Trees", fmt::to_string(std::ranges::count(vessels_.branches, -1, &Branch::parent)));
@@ -120,12 +97,8 @@ class VesselReport {
 
   /// A picture that a few extreme values do not darken.
   Image windowed(const Image& flat) const {
-    auto values = cast(flat, {}).to_vector<float>(context_);
-    const Image computed(values, flat.geometry());
-    std::ranges::sort(values);
-    const double lower = values[values.size() / 500];
-    const double upper = values[values.size() - 1 - values.size() / 500];
-    return picture(computed, lower < upper ? Bounds{lower, upper} : Bounds{});
+    const auto values = cast(flat, {}).to_vector<float>(context_);
+    return picture(Image(values, flat.geometry()), window_of(values));
   }
 
   /// `shades` is a picture of how bright the mask is to be.
@@ -143,15 +116,7 @@ class VesselReport {
     return {std::move(colours), shades.geometry(), 3};
   }
 
-  std::string embedded(const Image& shown) const {
-    write(shown, scratch_, context_);
-    std::ifstream file(scratch_, std::ios::binary);
-    const std::vector<unsigned char> png(std::istreambuf_iterator<char>(file), {});
-    std::string text(png.size() / 3 * 4 + 4, 0);
-    text.resize(itksysBase64_Encode(png.data(), png.size(),
-                                    reinterpret_cast<unsigned char*>(text.data()), 0));
-    return fmt::format("<img alt=\"\" src=\"data:image/png;base64,{}\">\n", text);
-  }
+  std::string embedded(const Image& shown) const { return html_picture(shown, scratch_, context_); }
 
   std::string colour_of(double radius) const {
     return fmt::format("hsl({:.0f},85%,60%)",
@@ -220,11 +185,8 @@ class VesselReport {
 
 std::string vessel_report(const Vessels& vessels, std::string_view title,
                           const std::filesystem::path& scratch, const Context& context) {
-  return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<title>{0}</title>\n"
-      "<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n{2}</body>\n</html>\n",
-      title.empty() ? "Vessels" : "Vessels in " + as_html_text(title), page_style,
-      VesselReport(vessels, scratch, context).body());
+  return html_page(title.empty() ? "Vessels" : fmt::format("Vessels in {}", title), vessels_style,
+                   VesselReport(vessels, scratch, context).body());
 }
 
 }  // namespace voxlane::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "job.hpp"
+
+namespace voxlane::cli {
+
+/// Makes a command's OUTDIR. Throws Error, before any work is done, if the files in `results`
+/// cannot be written there or would replace one of `inputs`.
+void make_results_folder(const std::filesystem::path& folder,
+                         const std::vector<std::string>& results,
+                         const std::vector<std::string>& inputs, const JobOptions& options);
+
+}  // namespace voxlane::cli
