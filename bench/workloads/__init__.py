@@ -1,6 +1,7 @@
 """Every row of the benchmark, in the order of the table."""
 
 from bench.workloads import (
+    bias,
     denoising,
     filters,
     flow,
@@ -11,5 +12,5 @@ from bench.workloads import (
     vessels,
 )
 
-FAMILIES = (filters, denoising, solvers, morphology, segmentation, resampling, vessels, flow)
+FAMILIES = (filters, denoising, bias, solvers, morphology, segmentation, resampling, vessels, flow)
 WORKLOADS = [workload for family in FAMILIES for workload in family.WORKLOADS]

@@ -45,6 +45,7 @@ const Cases fusion_cases("fused", [](CaseList& list) {
            {"extra_marching", "dilate"},
            {"extra_rows_and_columns", "erode shape=box radius=7,6,0"},
            {"bits", "greater value=9 dilate radius=2"},
+           {"extra_bias", "bias_field iterations=2"},
            {"extra_bilateral", "bilateral sigma=0.5 range_sigma=4000"},
            {"extra_diffusion", "gradient_anisotropic_diffusion"},
            {"extra_tridiagonal", "diffuse iterations=1 diffusivity=linear"},

@@ -100,16 +100,15 @@ TableEntry bias_entry(const TableEntry::About& about,
 
 const TableEntry correct_bias_entry = bias_entry(
     {"correct_bias", "Divide out the smooth gain of an MR scan, by N4",
-     "Tustison's method, as in ITK's N4BiasFieldCorrectionImageFilter with its default width and "
-     "Wiener noise, but with no early stop. The control points start one span across the image, "
-     "and their spacing halves with each level. The field is found from up to 131,072 evenly "
-     "spaced "
-     "voxels, or four to a span, and its geometric mean there is 1. Of those, the ones count that "
-     "lie from 1/4 (in a mask, 1/16) to 4 times the foreground's level, so zeros, negative values, "
-     "NaN and stray bright voxels do not. It is an error if none is positive. N4 takes some "
-     "anatomy "
-     "for gain: a head with no bias changes by a few percent, and by more with a finer grid or "
-     "more iterations, which a strong field needs."},
+     "As ITK's N4BiasFieldCorrectionImageFilter with its default width and Wiener noise, but with "
+     "no early stop. The first level has one span across the image, and each further one halves "
+     "the spacing. The field is found from about 100,000 evenly spaced voxels, or four to a span "
+     "if that is more. Only those count that lie between 1/4 (in a mask, 1/16) and 4 times the "
+     "foreground's typical value, and the field's geometric mean over them is 1. So zeros, "
+     "negative values, NaN and stray bright voxels do not disturb it; if no sample is positive, "
+     "that is an error. N4 takes some anatomy for gain: a brain with no bias changes by 3 to 5%, "
+     "and by more with a finer grid or more iterations, which a strong field needs. It is not for "
+     "CT."},
     correct_bias);
 
 const TableEntry bias_field_entry =

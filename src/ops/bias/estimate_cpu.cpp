@@ -3,6 +3,7 @@
 #include <cmath>
 #include <mutex>
 #include <numeric>
+#include <optional>
 
 #include "ops/bias/estimate.hpp"
 
@@ -32,60 +33,67 @@ HWY_INLINE hn::Vec<Floats> in_bins(hn::Vec<Floats> value) {
                  hn::Set(d, bins - 1 - 1.0F / bin_parts));
 }
 
-/// Takes the field off the logarithms of some rows, and adds them to `counts`.
-void count_logs(const Level& level, const float* table, const float* controls, const Box& rows,
+/// Sums the controls along z and x for a band's slice, which leaves a line for each along y.
+void sum_to_lines(const Level& level, const float* table, const float* controls, const Box& band,
+                  float* lines) {
+  const Floats d;
+  const int64_t pitch = level.pitch;
+  const int64_t width = band.size[0];
+  const int64_t columns = level.controls[0];
+  const int64_t plane_size = columns * level.controls[1];
+  std::array<float, std::size_t{most_controls} * most_controls> plane;
+  std::fill_n(plane.begin(), plane_size, 0.0F);
+  for (int64_t c = 0; c < level.controls[2]; ++c) {
+    const float weight = table[level.weights[2] + c * pitch + band.start[2]];
+    if (weight == 0) continue;
+    for (int64_t i = 0; i < plane_size; ++i) plane[i] += weight * controls[c * plane_size + i];
+  }
+  for (int64_t line = 0; line < level.controls[1]; ++line) {
+    for (int64_t x = 0; x < width; x += lanes_of(d)) {
+      auto sum = hn::Zero(d);
+      for (int64_t c = 0; c < columns; ++c) {
+        sum = hn::MulAdd(hn::LoadU(d, table + level.weights[0] + c * pitch + x),
+                         hn::Set(d, plane[line * columns + c]), sum);
+      }
+      hn::Store(sum, d, lines + line * width + x);
+    }
+  }
+}
+
+/// Takes the field off a band's logarithms, and adds them to `counts`.
+void count_logs(const Level& level, const float* table, const float* controls, const Box& band,
                 const float* logs, float* corrected, std::array<std::uint32_t, bins>& counts) {
   const Floats d;
   const hn::RebindToSigned<Floats> d_int;
   const int64_t pitch = level.pitch;
-  const int64_t width = rows.size[0];
-  const int64_t columns = level.controls[0];
-  const int64_t plane_size = columns * level.controls[1];
+  const int64_t width = band.size[0];
+  HWY_ALIGN std::array<float, std::size_t{most_controls} * most_samples> lines;
+  sum_to_lines(level, table, controls, band, lines.data());
   // A bin's samples in the high half, and the parts that they pass on in the low one. Neighbours
   // often share a bin, and two tallies keep them from waiting for each other.
   std::array<std::array<std::uint64_t, bins + 1>, 2> tallies{};
-  std::array<float, std::size_t{most_controls} * most_controls> plane;
-  HWY_ALIGN std::array<float, std::size_t{most_controls} * most_samples> lines;
   HWY_ALIGN std::array<std::uint32_t, most_samples> places;
-  for (int64_t z = rows.start[2]; z < rows.end(2); ++z) {
-    std::fill_n(plane.begin(), plane_size, 0.0F);
-    for (int64_t c = 0; c < level.controls[2]; ++c) {
-      const float weight = table[level.weights[2] + c * pitch + z];
-      if (weight == 0) continue;
-      for (int64_t i = 0; i < plane_size; ++i) plane[i] += weight * controls[c * plane_size + i];
+  for (int64_t y = band.start[1]; y < band.end(1); ++y) {
+    const float* weights = table + level.weights[1] + y;
+    const int64_t span = span_of(weights, pitch, level.controls[1]);
+    const int64_t row = (band.start[2] * level.samples[1] + y) * width;
+    int64_t found = 0;
+    for (int64_t x = 0; x < width; x += lanes_of(d)) {
+      auto value = hn::LoadU(d, logs + row + x);
+      const auto counts_too = hn::Eq(value, value);
+      if (hn::AllFalse(d, counts_too)) continue;
+      for (int64_t c = span; c < span + 4; ++c) {
+        value = hn::NegMulAdd(hn::Set(d, weights[c * pitch]), hn::Load(d, &lines[c * width + x]),
+                              value);
+      }
+      hn::StoreU(value, d, corrected + row + x);
+      const auto place = hn::IfThenElse(counts_too, in_bins(value), hn::Set(d, bins));
+      hn::Store(hn::NearestInt(place * hn::Set(d, bin_parts)), d_int,
+                reinterpret_cast<std::int32_t*>(&places[found]));
+      found += lanes_of(d);
     }
-    for (int64_t line = 0; line < level.controls[1]; ++line) {
-      for (int64_t x = 0; x < width; x += lanes_of(d)) {
-        auto sum = hn::Zero(d);
-        for (int64_t c = 0; c < columns; ++c) {
-          sum = hn::MulAdd(hn::LoadU(d, table + level.weights[0] + c * pitch + x),
-                           hn::Set(d, plane[line * columns + c]), sum);
-        }
-        hn::Store(sum, d, &lines[line * width + x]);
-      }
-    }
-    for (int64_t y = rows.start[1]; y < rows.end(1); ++y) {
-      const float* weights = table + level.weights[1] + y;
-      const int64_t span = span_of(weights, pitch, level.controls[1]);
-      const int64_t row = (z * level.samples[1] + y) * width;
-      int64_t found = 0;
-      for (int64_t x = 0; x < width; x += lanes_of(d)) {
-        auto value = hn::LoadU(d, logs + row + x);
-        const auto counts_too = hn::Eq(value, value);
-        if (hn::AllFalse(d, counts_too)) continue;
-        for (int64_t c = span; c < span + 4; ++c) {
-          value = hn::NegMulAdd(hn::Set(d, weights[c * pitch]), hn::Load(d, &lines[c * width + x]),
-                                value);
-        }
-        hn::StoreU(value, d, corrected + row + x);
-        const auto place = hn::IfThenElse(counts_too, in_bins(value), hn::Set(d, bins));
-        hn::Store(hn::NearestInt(place * hn::Set(d, bin_parts)), d_int,
-                  reinterpret_cast<std::int32_t*>(&places[found]));
-        found += lanes_of(d);
-      }
-      for (int64_t i = 0; i < found; ++i) {
-        tallies[i & 1][places[i] / bin_parts] += (std::uint64_t{1} << 32) + places[i] % bin_parts;
-      }
+    for (int64_t i = 0; i < found; ++i) {
+      tallies[i & 1][places[i] / bin_parts] += (std::uint64_t{1} << 32) + places[i] % bin_parts;
     }
   }
   for (int bin = 0; bin < bins - 1; ++bin) {
@@ -212,6 +220,12 @@ std::optional<float> foreground_level(std::span<const float> samples) {
   return std::bit_cast<float>(std::min(grade, top) << grade_shift);
 }
 
+/// NaN for a sample that does not count.
+float log_in_bins(float value, float level, float darkest) {
+  const bool counts = value > 0 && value >= darkest * level && value / brightest <= level;
+  return counts ? std::log(value / level) * (1 / bin_width) + level_bin : NAN;
+}
+
 /// Gives a level's controls the spline of the coarser ones, which lie just before them.
 void refine(const Level& level, float* controls) {
   constexpr std::array<float, 3> shares{0.75, 0.5, 0.125};
@@ -288,15 +302,12 @@ void Estimate::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) c
   if (!foreground) fail_for_no_sample();
   cpu.for_each_block(padded, band, [&, level = *foreground](const Box& rows) {
     for (int64_t y = rows.start[1]; y < rows.end(1); ++y) {
-      const float* from = samples + plain.offset_of({0, y, rows.start[2]});
       const int64_t row = padded.offset_of({0, y, rows.start[2]});
-      for (int64_t x = 0; x < padded.size[0]; ++x) {
-        const float value = x < plain.size[0] ? from[x] : 0;
-        const bool counts_too =
-            value > 0 && value >= darkest() * level && value / brightest <= level;
-        logs[row + x] = counts_too ? std::log(value / level) * (1 / bin_width) + level_bin : NAN;
-        corrected[row + x] = logs[row + x];
-      }
+      std::fill_n(logs + row, padded.size[0], NAN);
+      std::transform(samples + plain.offset_of({0, y, rows.start[2]}),
+                     samples + plain.offset_of({plain.size[0], y, rows.start[2]}), logs + row,
+                     [&](float value) { return log_in_bins(value, level, darkest()); });
+      std::copy_n(logs + row, padded.size[0], corrected + row);
     }
   });
 
