@@ -1,6 +1,24 @@
 #include "core/linear.hpp"
 
+#include <cmath>
+
 namespace voxlane {
+namespace {
+
+/// The inverse times the determinant.
+Matrix adjugate_of(const Matrix& matrix) {
+  const auto at = [&](int row, int column) { return matrix[row % 3 * 3 + column % 3]; };
+  Matrix adjugate{};
+  for (int i = 0; i < 9; ++i) {
+    const int row = i % 3;
+    const int column = i / 3;
+    adjugate[i] = at(row + 1, column + 1) * at(row + 2, column + 2) -
+                  at(row + 1, column + 2) * at(row + 2, column + 1);
+  }
+  return adjugate;
+}
+
+}  // namespace
 
 Point times(const Matrix& matrix, const Point& point) {
   Point product{};
@@ -17,10 +35,25 @@ Matrix times(const Matrix& a, const Matrix& b) {
   return product;
 }
 
+double determinant_of(const Matrix& matrix) {
+  return times(adjugate_of(matrix), matrix)[0];
+}
+
 Point Affine::operator()(const Point& point) const {
   Point moved = times(matrix, point);
   for (int i = 0; i < 3; ++i) moved[i] += offset[i];
   return moved;
+}
+
+std::optional<Affine> Affine::inverse() const {
+  const double determinant = determinant_of(matrix);
+  double volume = 1;
+  for (int i = 0; i < 3; ++i) volume *= std::hypot(matrix[i], matrix[3 + i], matrix[6 + i]);
+  if (!(std::abs(determinant) > 1e-12 * volume)) return {};
+  Affine back{adjugate_of(matrix)};
+  for (double& entry : back.matrix) entry /= determinant;
+  back.offset = times(back.matrix, Point{-offset[0], -offset[1], -offset[2]});
+  return back;
 }
 
 Affine index_to_point(const Geometry& geometry) {
@@ -30,15 +63,8 @@ Affine index_to_point(const Geometry& geometry) {
 }
 
 Matrix point_to_index(const Geometry& geometry) {
-  const auto at = [&](int row, int column) { return geometry.direction[row % 3 * 3 + column % 3]; };
-  Matrix inverse{};
-  for (int i = 0; i < 9; ++i) {
-    const int row = i % 3;
-    const int column = i / 3;
-    inverse[i] = at(row + 1, column + 1) * at(row + 2, column + 2) -
-                 at(row + 1, column + 2) * at(row + 2, column + 1);
-  }
-  const double determinant = times(inverse, geometry.direction)[0];
+  Matrix inverse = adjugate_of(geometry.direction);
+  const double determinant = determinant_of(geometry.direction);
   for (int i = 0; i < 9; ++i) inverse[i] /= determinant * geometry.spacing[i / 3];
   return inverse;
 }

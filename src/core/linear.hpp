@@ -4,6 +4,7 @@
 // edge between two voxels is rounded as there.
 
 #include <array>
+#include <optional>
 
 #include "voxlane/geometry.hpp"
 
@@ -17,6 +18,8 @@ constexpr Matrix identity_matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
 Point times(const Matrix& matrix, const Point& point);
 Matrix times(const Matrix& a, const Matrix& b);
 
+double determinant_of(const Matrix& matrix);
+
 /// y = matrix x + offset.
 struct Affine {
   Matrix matrix = identity_matrix;
@@ -24,6 +27,8 @@ struct Affine {
 
   Point operator()(const Point& point) const;
   Affine then(const Affine& next) const { return {times(next.matrix, matrix), next(offset)}; }
+  /// Nothing, if the matrix is singular or all but so.
+  std::optional<Affine> inverse() const;
   bool operator==(const Affine&) const = default;
 };
 

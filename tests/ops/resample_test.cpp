@@ -2,8 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <numbers>
-
+#include "support/mappings.hpp"
 #include "support/on_every_device.hpp"
 #include "support/reference.hpp"
 #include "support/streams.hpp"
@@ -14,46 +13,6 @@ namespace {
 using testing::HasSubstr;
 using enum PixelType;
 using enum Interpolation;
-using PointMap = std::function<Point(const Point&)>;
-
-/// For a direction whose columns are orthonormal.
-Point position_in(const Geometry& grid, const Point& point) {
-  Point position{};
-  for (int i = 0; i < 9; ++i) {
-    position[i % 3] +=
-        grid.direction[i] * (point[i / 3] - grid.origin[i / 3]) / grid.spacing[i % 3];
-  }
-  return position;
-}
-
-double spline_weight(double distance, Interpolation interpolation) {
-  const double d = std::abs(distance);
-  if (interpolation == nearest) return distance >= -0.5 && distance < 0.5 ? 1 : 0;
-  if (interpolation == linear) return std::max(1 - d, 0.0);
-  return d < 1 ? (4 - 6 * d * d + 3 * d * d * d) / 6 : std::pow(std::max(2 - d, 0.0), 3) / 6;
-}
-
-double spline_at(const Volume& volume, const Point& point, int component,
-                 Interpolation interpolation, double fill = 0) {
-  const Point position = position_in(volume.geometry, point);
-  Index centre{};
-  for (int i = 0; i < 3; ++i) {
-    if (position[i] < -0.5 || position[i] >= static_cast<double>(volume.geometry.size[i]) - 0.5)
-      return fill;
-    centre[i] = std::lround(position[i]);
-  }
-  double sum = 0;
-  for_each_offset(interpolation == cubic ? Index{2, 2, 2} : Index{1, 1, 1}, [&](const Index& by) {
-    const Index voxel = moved(centre, by);
-    double weight = 1;
-    for (int i = 0; i < 3 && weight != 0; ++i)
-      weight *= spline_weight(position[i] - static_cast<double>(voxel[i]), interpolation);
-    if (weight != 0)
-      sum +=
-          weight * sample(volume, voxel, component, interpolation == cubic ? "mirror" : "nearest");
-  });
-  return sum;
-}
 
 /// Corrects the coefficients until their spline passes through the voxels.
 Volume spline_through(Volume volume) {
@@ -68,50 +27,6 @@ Volume spline_through(Volume volume) {
     }
   }
   return volume;
-}
-
-struct Mapping {
-  Transform transform;
-  PointMap apply = std::identity();
-
-  Mapping then(const Mapping& next) const {
-    return {transform.then(next.transform),
-            [*this, next](const Point& p) { return next.apply(apply(p)); }};
-  }
-};
-
-Mapping turn_about_the_middle(const Geometry& grid, double degrees, int axis) {
-  const Point centre = grid.point_at({grid.size[0] / 2, grid.size[1] / 2, grid.size[2] / 2});
-  const Point shift{0.31, -0.17, axis == 2 ? 0 : 0.23};
-  const double angle = degrees * std::numbers::pi / 180;
-  const std::size_t a = (axis + 1) % 3;
-  const std::size_t b = (axis + 2) % 3;
-  std::array<double, 9> matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
-  matrix[4 * a] = matrix[4 * b] = std::cos(angle);
-  matrix[3 * b + a] = std::sin(angle);
-  matrix[3 * a + b] = -std::sin(angle);
-  return {Transform::affine(matrix, shift, centre), [=](const Point& p) {
-            Point q{centre[0] + shift[0], centre[1] + shift[1], centre[2] + shift[2]};
-            for (int i = 0; i < 9; ++i) q[i / 3] += matrix[i] * (p[i % 3] - centre[i % 3]);
-            return q;
-          }};
-}
-
-/// The field is float64, so that its rounding does not move a voxel of noise.
-Mapping warp_on(const Geometry& grid, bool is_bspline) {
-  const Volume field =
-      noise(grid, float64, grid.dimension(), 5).map(float64, [](double v) { return v / 40; });
-  return {(is_bspline ? Transform::bspline : Transform::displacement)(field.image()),
-          [=](const Point& p) {
-            const Point position = position_in(grid, p);
-            for (int i = 0; i < grid.dimension() && is_bspline; ++i) {
-              if (position[i] < 1 || position[i] > static_cast<double>(grid.size[i] - 2)) return p;
-            }
-            Point q = p;
-            for (int c = 0; c < field.components; ++c)
-              q[c] += spline_at(field, p, c, is_bspline ? cubic : linear);
-            return q;
-          }};
 }
 
 Case resample_case(std::string name, const Volume& input, Interpolation interpolation,
@@ -173,6 +88,8 @@ void add_resamplings(CaseList& list) {
   list.push_back(resample_case("through_a_field", scan, linear, warp_on(grid, false)));
   list.push_back(resample_case("through_a_bspline_between_turns", scan, linear,
                                turn.then(warp_on(controls, true)).then(turn)));
+  list.push_back(resample_case("through_a_chain", scan, linear,
+                               warp_on(controls, true).then(turn).then(warp_on(controls, false))));
   list.push_back(resample_case("extra_through_a_coarse_field", noise(grid, uint8), nearest,
                                warp_on(controls, false)));
   list.push_back(resample_case("extra_slice_through_a_bspline", noise(slice), cubic,
@@ -265,8 +182,6 @@ TEST(Resample, RefusesWhatItCannotMean) {
   EXPECT_THAT(error_from(scan, "reorient to=LLS"), HasSubstr("three letters"));
   EXPECT_THAT(error_from([&] { Transform::displacement(scan.image()); }),
               HasSubstr("3 components"));
-  const Transform warp = warp_on(scan.geometry, false).transform;
-  EXPECT_THAT(error_from([&] { warp.then(warp); }), HasSubstr("only one"));
 }
 
 }  // namespace

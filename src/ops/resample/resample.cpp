@@ -3,14 +3,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "graph/node.hpp"
 #include "ops/arguments.hpp"
+#include "ops/displacement/grid_map.hpp"
 #include "ops/resample/sample.hpp"
-#include "ops/resample/transform.hpp"
 #include "ops/separable/separable.hpp"
-#include "ops/summary/summary.hpp"
 #include "ops/text/table.hpp"
-#include "voxlane/ops.hpp"
 
 namespace voxlane {
 namespace {
@@ -51,41 +48,6 @@ Geometry grid_for(const Image& image, const ResampleOptions& options) {
   return grid;
 }
 
-Sample sample_op(const Geometry& from, const Geometry& to, const Affine& transform,
-                 Interpolation interpolation) {
-  Sample op;
-  op.positions = {index_to_point(to), transform, from.origin, point_to_index(from), {}, {}, {}};
-  for (int axis = 0; axis < 3; ++axis) {
-    op.positions.lowest[axis] = -0.5;
-    op.positions.beyond[axis] = static_cast<double>(from.size[axis]) - 0.5;
-  }
-  op.interpolation = interpolation;
-  op.displacements.emplace();
-  for (const auto& [low, high] : op.spans_of(Box::whole(to.size), {})) {
-    if (!(std::abs(low) + std::abs(high) < 1e12))
-      fail("resample: the grid lies absurdly far from the image");
-  }
-  return op;
-}
-
-/// What leaves a 2D image's plane would quietly find nothing there.
-void check_in_plane(const Sample& op, std::string_view what, const Geometry& plane,
-                    const Geometry& grid) {
-  if (const auto [low, high] = op.spans_of(Box::whole(grid.size), {})[2];
-      low < -0.5 || high > 0.5) {
-    fail(
-        "resample: the {} is 2D, and the result, after any transform, does not lie in its plane: "
-        "{}; and {}",
-        what, describe(plane), describe(grid));
-  }
-}
-
-Image sampled(const Sample& op, const std::vector<Image>& inputs, const Geometry& grid,
-              PixelType type) {
-  return Node::computing(resample_name, {grid, type, inputs[0].components()},
-                         std::make_unique<Sample>(op), inputs);
-}
-
 /// The coefficients whose cubic B-spline passes through the voxels. The usual recursion's response
 /// falls by 0.27 a voxel, so a short separable filter has all of it that the type can hold.
 Image spline_coefficients(const Image& image) {
@@ -100,65 +62,23 @@ Image spline_coefficients(const Image& image) {
   return separable_filter("spline prefilter", image, {filter, filter, filter}, Border::mirror);
 }
 
-/// The transform's field at each voxel of `grid`.
-Image displacements_on(const Geometry& grid, const Image& field, const TransformParts& parts) {
-  const Geometry& own = field.geometry();
-  if (!parts.is_bspline && parts.before == Affine{} && own == grid) return field;
-  Sample op = sample_op(own, grid, parts.before,
-                        parts.is_bspline ? Interpolation::cubic : Interpolation::linear);
-  if (field.components() == 2) check_in_plane(op, "transform", own, grid);
-  for (int axis = 0; axis < own.dimension() && parts.is_bspline; ++axis) {
-    // Both faces of the domain count. ITK loses the near one to rounding.
-    op.positions.lowest[axis] = 1 - 1e-9;
-    op.positions.beyond[axis] = static_cast<double>(own.size[axis] - 2) + 1e-9;
-  }
-  return sampled(op, {field}, grid, exact_real(field.type()));
-}
-
-/// Interpolated displacements lie among those of their field, or are 0.
-Sample::Limits limits_of_field(const Image& field, const Context& context) {
-  std::vector<Image> ranges;
-  ranges.reserve(field.components());
-  for (int c = 0; c < field.components(); ++c) {
-    ranges.push_back(cast(finite_range(component(field, {c})), {PixelType::float64}));
-  }
-  ranges = evaluate(ranges, context);
-  Sample::Limits limits{};
-  for (int c = 0; c < field.components(); ++c) {
-    const std::vector range = ranges[c].to_vector<double>(context);
-    const auto widened = [](double mm) { return std::clamp(mm * (1 + 1e-5), -1e100, 1e100); };
-    limits[c] = {widened(std::min(range[0], 0.0)), widened(std::max(range[1], 0.0))};
-  }
-  return limits;
-}
-
 }  // namespace
 
 Image resample(const Image& image, const ResampleOptions& options) {
   const Geometry grid = grid_for(image, options);
   check_geometry(resample_name, grid, image.components());
-  const TransformParts& parts = TransformParts::of(options.transform);
   const Interpolation interpolation = options.interpolation;
   const PixelType type =
       interpolation == Interpolation::nearest ? image.type() : filter_real(image.type());
   check_holds(resample_name, "value", options.value, type);
   const Image source = interpolation == Interpolation::cubic ? spline_coefficients(image) : image;
-  Sample op = sample_op(image.geometry(), grid, parts.before.then(parts.after), interpolation);
+  const GridMap map = map_of(resample_name, options.transform, grid);
+  Sample op = sample_op(resample_name, image.geometry(), grid, map.linear, interpolation);
   if (image.geometry().dimension() == 2 && grid.dimension() == 2) {
-    check_in_plane(op, "image", image.geometry(), grid);
+    check_in_plane(resample_name, op, "image", image.geometry(), grid);
   }
   op.fill = options.value;
-  if (!parts.field) return sampled(op, {source}, grid, type);
-
-  op.positions.of_displacement = times(op.positions.to_index, parts.after.matrix);
-  op.displacements.reset();
-  return Node::with_tiled_form(
-      sampled(op, {source, displacements_on(grid, *parts.field, parts)}, grid, type),
-      [=, field = *parts.field](const std::vector<Image>& inputs, const Context& context) {
-        Sample bounded = op;
-        bounded.displacements = limits_of_field(field, context);
-        return sampled(bounded, inputs, grid, type);
-      });
+  return sample_along(resample_name, map, op, source, type);
 }
 
 template <>

@@ -21,6 +21,8 @@ struct SamplePositions {
   Point lowest, beyond;
 
   Point at(const Index& voxel) const;
+  /// The same but for rounding, as one map.
+  Affine of_index() const;
 };
 
 /// Reads the first input between its voxels. A second input displaces each voxel of the result.
@@ -51,6 +53,14 @@ struct Sample final : Op {
   void run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const override;
   void run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const override;
 };
+
+/// Reads an image on `from` at the voxels of `to`. `name` starts any message.
+Sample sample_op(std::string_view name, const Geometry& from, const Geometry& to,
+                 const Affine& transform, Interpolation interpolation);
+
+/// What leaves a 2D image's plane would quietly find nothing there.
+void check_in_plane(std::string_view name, const Sample& op, std::string_view what,
+                    const Geometry& plane, const Geometry& grid);
 
 /// Whether the CPU can read the input's voxels as they are stored.
 bool needs_no_copy(const Sample& op, const Tile& input, const Tile& output);

@@ -3,7 +3,6 @@
 #include "ops/arguments.hpp"
 
 namespace voxlane {
-namespace {
 
 void check_field(std::string_view name, const Image& field) {
   if (field.components() == 3 || field.components() == field.geometry().dimension()) return;
@@ -11,8 +10,6 @@ void check_field(std::string_view name, const Image& field) {
        field.geometry().dimension(), field.geometry().dimension() == 2 ? "2 or 3" : "3",
        field.components());
 }
-
-}  // namespace
 
 Transform::Transform() : Transform(TransformParts{}) {}
 
@@ -34,7 +31,7 @@ Transform Transform::affine(const std::array<double, 9>& matrix, const Point& tr
 
 Transform Transform::displacement(const Image& field) {
   check_field("displacement", field);
-  return Transform({.field = field});
+  return Transform({.warps = {{.field = field}}});
 }
 
 Transform Transform::bspline(const Image& coefficients) {
@@ -44,19 +41,46 @@ Transform Transform::bspline(const Image& coefficients) {
     if (grid.size[axis] >= 4) continue;
     fail("bspline: each axis needs 4 control points, and there are {}", fmt::join(grid.size, "x"));
   }
-  return Transform({.field = coefficients, .is_bspline = true});
+  return Transform({.warps = {{.field = coefficients, .is_bspline = true}}});
 }
 
 Transform Transform::then(const Transform& next) const {
-  if (!next.parts_->field) {
-    TransformParts parts = *parts_;
-    parts.after = parts.after.then(next.parts_->after);
-    return Transform(parts);
+  TransformParts parts = *parts_;
+  for (TransformParts::Warp warp : next.parts_->warps) {
+    warp.before = std::exchange(parts.after, {}).then(warp.before);
+    parts.warps.push_back(warp);
   }
-  if (parts_->field) fail("a transform can hold only one displacement field or B-spline");
-  TransformParts parts = *next.parts_;
-  parts.before = parts_->after.then(parts.before);
+  parts.after = parts.after.then(next.parts_->after);
   return Transform(parts);
+}
+
+std::vector<Transform::Link> Transform::links() const {
+  std::vector<Link> all;
+  for (const auto& [before, field, is_bspline] : parts_->warps) {
+    if (before != Affine{}) all.push_back({before.matrix, before.offset});
+    all.push_back({.vectors = field, .is_bspline = is_bspline});
+  }
+  const Affine& after = parts_->after;
+  if (all.empty() || after != Affine{}) all.push_back({after.matrix, after.offset});
+  return all;
+}
+
+Affine TransformParts::linear() const {
+  Affine map;
+  for (const Warp& warp : warps) map = map.then(warp.before);
+  return map.then(after);
+}
+
+TransformParts::Domain TransformParts::Warp::domain() const {
+  const Geometry& grid = field.geometry();
+  Domain domain{};
+  for (int axis = 0; axis < 3; ++axis) {
+    // Both faces of a B-spline's domain count. ITK loses the near one to rounding.
+    const double margin = is_bspline && axis < grid.dimension() ? 1 - 1e-9 : -0.5;
+    domain.lowest[axis] = margin;
+    domain.beyond[axis] = static_cast<double>(grid.size[axis] - 1) - margin;
+  }
+  return domain;
 }
 
 }  // namespace voxlane
