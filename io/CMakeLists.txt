@@ -1,6 +1,6 @@
 # Naming the components keeps FFTW and the rest of ITK out.
 find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
-             ITKTransformFactory)
+             ITKTransformFactory ITKHDF5)
 # From ITK 5.4 on the transforms' module depends on it all the same, though nothing here does.
 list(FILTER ITK_LIBRARIES EXCLUDE REGEX "Convolution|FFT|fftw")
 # 4.5 brought error handlers for each file.
@@ -35,6 +35,8 @@ add_library(voxlane_io SHARED
   tiff_read.cpp
   tiff_write.cpp
   transform_file.cpp
+  transform_hdf5.cpp
+  transform_write.cpp
   vessel_files.cpp
   vessel_report.cpp
   volume.cpp

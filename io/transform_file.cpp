@@ -12,33 +12,10 @@
 
 #include "itk_header.hpp"
 #include "text.hpp"
+#include "transform_hdf5.hpp"
 
 namespace voxlane::io {
 namespace {
-
-struct SavedTransform {
-  /// As "AffineTransform_double_3_3".
-  std::string type;
-  std::vector<double> parameters{};
-  std::vector<double> fixed{};
-
-  bool is(std::string_view kind) const { return type.substr(0, type.find('_')) == kind; }
-
-  std::size_t dimension() const {
-    if (type.ends_with("_3_3") || type.ends_with("_3")) return 3;
-    if (type.ends_with("_2_2") || type.ends_with("_2")) return 2;
-    refuse("{} is not a 2D or 3D transform", type);
-  }
-
-  void expect_counts(double of_parameters, std::size_t least_fixed, std::size_t most_fixed) const {
-    if (static_cast<double>(parameters.size()) != of_parameters) {
-      refuse("{} takes {} parameters here, and has {}", type, of_parameters, parameters.size());
-    }
-    if (fixed.size() < least_fixed || fixed.size() > most_fixed) {
-      refuse("{} takes {} fixed parameters, and has {}", type, most_fixed, fixed.size());
-    }
-  }
-};
 
 std::string bytes_in_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -69,7 +46,7 @@ std::vector<SavedTransform> transforms_in_text(std::string_view text) {
       is_announced = false;
     }
     if (all.empty() || (key != "Parameters" && key != "FixedParameters")) continue;
-    auto& numbers = key == "Parameters" ? all.back().parameters : all.back().fixed;
+    auto& numbers = key == "Parameters" ? std::get<0>(all.back().parameters) : all.back().fixed;
     for (std::string word; words >> word;) numbers.push_back(parse_number(word));
   }
   if (is_announced) refuse("it is cut short: a transform is announced, and does not follow");
@@ -138,13 +115,13 @@ Transform linear_transform(const SavedTransform& saved) {
   const std::size_t fixed = transform->GetFixedParameters().size();
   saved.expect_counts(transform->GetNumberOfParameters(), std::min<std::size_t>(fixed, Dimension),
                       fixed);
-  const auto as_itk = [](const std::vector<double>& numbers) {
+  const auto as_itk = [](const auto& numbers) {
     typename ItkTransform::ParametersType list(numbers.size());
     std::ranges::copy(numbers, list.begin());
     return list;
   };
   transform->SetFixedParameters(as_itk(saved.fixed));
-  transform->SetParametersByValue(as_itk(saved.parameters));
+  transform->SetParametersByValue(std::visit(as_itk, saved.parameters));
   // ITK 5.2's VersorTransform turns about its centre only if that is set last.
   transform->SetFixedParameters(as_itk(saved.fixed));
 
@@ -160,8 +137,9 @@ Transform linear_transform(const SavedTransform& saved) {
   return Transform::affine(matrix, offset);
 }
 
-/// The fixed parameters are the grid's size, origin, spacing and direction.
-Image vectors_of(const SavedTransform& saved, bool is_planar) {
+/// The fixed parameters are the grid's size, origin, spacing and direction. It takes the
+/// parameters.
+Image vectors_of(SavedTransform& saved, bool is_planar) {
   const std::size_t dimension = saved.dimension();
   double count = static_cast<double>(dimension);
   for (std::size_t axis = 0; axis < std::min(dimension, saved.fixed.size()); ++axis) {
@@ -176,20 +154,25 @@ Image vectors_of(const SavedTransform& saved, bool is_planar) {
     grid.spacing[axis] = saved.fixed[2 * dimension + axis];
     std::copy_n(&saved.fixed[(3 + axis) * dimension], dimension, &grid.direction[3 * axis]);
   }
-  std::vector<double> values = saved.parameters;
-  for (std::size_t i = 0; i < values.size() && is_planar; ++i) {
-    values[i] = saved.parameters[i % dimension * grid.voxel_count() + i / dimension];
-  }
-  return {std::move(values), grid, static_cast<int>(dimension)};
+  const auto image_of = [&](auto& listed) {
+    auto values = is_planar ? listed : std::move(listed);
+    for (std::size_t i = 0; i < values.size() && is_planar; ++i)
+      values[i] = listed[i % dimension * grid.voxel_count() + i / dimension];
+    return Image(std::move(values), grid, static_cast<int>(dimension));
+  };
+  return std::visit(image_of, saved.parameters);
 }
 
-Transform transform_of(const SavedTransform& saved) {
+Transform transform_of(SavedTransform& saved) {
   if (saved.is("BSplineTransform")) {
     // Any other order is added to the name, as in "BSplineTransform_double_3_3_2".
     if (std::ranges::count(saved.type, '_') > 3) refuse("{} is not cubic", saved.type);
     return Transform::bspline(vectors_of(saved, true));
   }
-  if (saved.is("DisplacementFieldTransform"))
+  // The others are fields too, and differ only in how a registration updates them.
+  if (saved.is("DisplacementFieldTransform") ||
+      saved.is("GaussianSmoothingOnUpdateDisplacementFieldTransform") ||
+      saved.is("BSplineSmoothingOnUpdateDisplacementFieldTransform"))
     return Transform::displacement(vectors_of(saved, false));
   return saved.dimension() == 3 ? linear_transform<3>(saved) : linear_transform<2>(saved);
 }
@@ -198,11 +181,16 @@ Transform transform_of(const SavedTransform& saved) {
 
 std::optional<Transform> read_transform_file(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".h5" || extension == ".hdf5") refuse("HDF5 is not read; save it as .tfm");
-  if (extension != ".tfm" && extension != ".txt" && extension != ".mat") return {};
-  const std::string contents = bytes_in_file(path);
-  const std::vector all =
-      extension == ".mat" ? transforms_in_matlab(contents) : transforms_in_text(contents);
+  std::vector<SavedTransform> all;
+  if (extension == ".h5" || extension == ".hdf5") {
+    all = transforms_in_hdf5(path);
+  } else if (extension == ".tfm" || extension == ".txt") {
+    all = transforms_in_text(bytes_in_file(path));
+  } else if (extension == ".mat") {
+    all = transforms_in_matlab(bytes_in_file(path));
+  } else {
+    return {};
+  }
   if (all.empty()) refuse("it holds none of ITK's transforms");
   const bool is_chain = all[0].is("CompositeTransform");
   if (all.size() > 1 && !is_chain)

@@ -21,9 +21,19 @@ VOXLANE_API Image read(const std::filesystem::path& path);
 /// needed, and damage to them is reported then. So is a change to the file in the meantime.
 VOXLANE_API Image read_streamed(const std::filesystem::path& path);
 
-/// Reads one of ITK's transform files (.tfm, .txt, .mat), or an image of displacements, which is
-/// streamed.
+/// Reads one of ITK's transform files (.h5, .hdf5, .tfm, .txt, .mat), or an image of displacements,
+/// which is streamed.
 VOXLANE_API Transform read_transform(const std::filesystem::path& path);
+
+/// Writes ITK's .h5, .hdf5, .tfm or .txt, whole or not at all. It is of ITK's 2D kind if it has a
+/// field or a B-spline, and all of it keeps to the plane of 2D files, S = 0.
+VOXLANE_API void write_transform(const Transform& transform, const std::filesystem::path& path,
+                                 const Context& context = {});
+
+/// The same, of the kind that ITK needs to resample onto `grid`: 2D if `write` saves that grid as a
+/// 2D file, and the transform keeps to its plane. A linear transform does not show this by itself.
+VOXLANE_API void write_transform(const Transform& transform, const std::filesystem::path& path,
+                                 const Geometry& grid, const Context& context = {});
 
 /// Computes the image and writes it, a part at a time, in the format that the extension names. A
 /// folder, or a path that ends in a separator, gets numbered TIFF slices. The output appears whole

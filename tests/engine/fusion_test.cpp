@@ -58,6 +58,8 @@ const Cases fusion_cases("fused", [](CaseList& list) {
            {"extra_resample", "resample spacing=1.3"}}) {
     list.push_back(between_formulas(name, little, steps));
   }
+  list.push_back(
+      between_formulas("extra_jacobian", noise(little.geometry, int16, 3), "jacobian_determinant"));
   list.push_back(written_out(
       "integers_have_no_negative_zero", row_of(float32, {-0.3, -0.0, 2}),
       [](const Image& image, const Context&) { return 1 / cast(image, {int8}); },

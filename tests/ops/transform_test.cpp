@@ -53,6 +53,7 @@ const Cases displacement_cases("displacement_field", [](CaseList& list) {
   const Mapping spline = gentle_warp(controls, true);
   list.push_back(displacement_case("of_a_turn", grid, turn));
   list.push_back(displacement_case("of_a_bspline", grid, spline.then(turn)));
+  list.push_back(displacement_case("extra_of_float64", grid, warp_on(controls, true).then(turn)));
   Geometry flipped = grid;
   flipped.origin = grid.point_at({34, 18, 36});
   for (double& entry : flipped.direction) entry = -entry;

@@ -74,6 +74,10 @@ def bspline_chain(image):
     return sitk.CompositeTransform([affine(image), bspline(image), euler(image)])
 
 
+def warp_chain(image):
+    return sitk.CompositeTransform([affine(image), field(image), euler(image), bspline(image)])
+
+
 def written(transform, name):
     sitk.WriteTransform(transform, name)
     return Path(name)
@@ -98,6 +102,8 @@ def assert_applies(run, image, path, transform):
         (bspline, SLICE, "tfm"),
         (bspline_chain, VOLUME, "tfm"),
         (field, VOLUME, "tfm"),
+        (euler, SLICE, "h5"),
+        (warp_chain, VOLUME, "hdf5"),
     ],
 )
 def test_a_transform_file(run, make, size, extension):
@@ -159,8 +165,17 @@ def test_text_with_a_byte_order_mark_crlf_and_no_comments(run):
         (linear_chain, "tfm", lambda text: text.index(b"#Transform 1"), "no transforms"),
         (affine, "mat", lambda text: -4, "cut short"),
         (bspline, "mat", lambda text: text.index(b"fixed") - 20, "cut short"),
+        (warp_chain, "h5", lambda text: -4, "truncated"),
     ],
-    ids=["in a number", "at a line", "in a chain", "before a chain", "in doubles", "at a list"],
+    ids=[
+        "in a number",
+        "at a line",
+        "in a chain",
+        "before a chain",
+        "in doubles",
+        "at a list",
+        "HDF5",
+    ],
 )
 def test_a_truncated_file_is_refused(run, make, extension, end, cause):
     image = noise(VOLUME)

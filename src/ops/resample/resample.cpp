@@ -139,7 +139,7 @@ const TableEntry resample_entry{
      {"size", &ResampleStep::size, "voxels", "of the result"},
      {"like", &ResampleStep::like, "", "an image whose grid the result gets"},
      {"transform", &ResampleStep::transform, "",
-      "ITK's .tfm, .txt or .mat (linear, B-spline, field or a chain), or an image of LPS "
+      "ITK's .h5, .tfm, .txt or .mat (linear, B-spline, field or a chain), or an image of LPS "
       "displacements"},
      {"matrix", &ResampleStep::matrix, "LPS mm",
       "or an affine transform, row by row with the translation last: 12 numbers, or 6 for L and P"},
