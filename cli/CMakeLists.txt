@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(voxlane_cli demo.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp measure.cpp
+add_executable(voxlane_cli apply.cpp point_file.cpp
+               demo.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp measure.cpp
                progress_bar.cpp results_folder.cpp run.cpp signals.cpp vessel_tree.cpp vessels.cpp)
 target_link_libraries(voxlane_cli
   PRIVATE voxlane::io CLI11::CLI11 fmt::fmt TBB::tbb nlohmann_json::nlohmann_json)

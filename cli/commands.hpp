@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job.hpp"
+#include "voxlane/resample.hpp"
 #include "voxlane/vessels.hpp"
 
 namespace voxlane::cli {
@@ -26,6 +27,17 @@ struct VesselsArguments {
   std::optional<std::string> mask;
 };
 
+struct ApplyArguments {
+  std::string transform;
+  std::string input;
+  std::string output;
+  std::optional<std::string> like;
+  bool inverse = false;
+  bool labels = false;
+  std::optional<Interpolation> interpolation;
+  std::optional<double> value;
+};
+
 struct InfoArguments {
   std::string input;
   bool json = false;
@@ -45,10 +57,15 @@ struct DemoArguments {
 void run(const RunArguments& arguments, const JobOptions& options);
 void measure(const MeasureArguments& arguments, const JobOptions& options);
 void find_vessels(const VesselsArguments& arguments, const JobOptions& options);
+void apply(const ApplyArguments& arguments, const JobOptions& options);
 void info(const InfoArguments& arguments, const JobOptions& options);
 void demo(const DemoArguments& arguments, const JobOptions& options);
 void list_devices();
 void list_operations(const OpsArguments& arguments);
+
+/// As Job::write, and a result is made to fit a PNG or JPEG file, with a note.
+void write_result(const Image& result, const Image& input, const std::string& output,
+                  const Job& job);
 
 /// Writes the files, and prints what was found and where the report is.
 void report_vessels(const Vessels& found, const std::filesystem::path& folder,

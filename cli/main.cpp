@@ -107,6 +107,48 @@ void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
       "  voxlane vessels mra.nii.gz vessels/ --max-radius 4 --mask brain.nii.gz");
 }
 
+void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
+  const auto add_file = [&](const char* name, std::string& path, const char* help) {
+    command.add_option(name, path, help)->type_name("")->required();
+  };
+  add_file("TRANSFORM", arguments.transform,
+           "ITK's .h5, .tfm, .txt or .mat, or an image of LPS displacements");
+  add_file("IN", arguments.input, "An image, or points in LPS mm as .csv, .tsv, .txt or .pts");
+  add_file("OUT", arguments.output, "An image, or points in the layout of IN; - prints points");
+  command
+      .add_option_function<std::string>(
+          "--like", [&](const std::string& path) { arguments.like = path; },
+          "An image whose grid the result gets (default: IN's own)")
+      ->type_name("FILE");
+  command.add_flag("--inverse", arguments.inverse, "Go the other way");
+  CLI::Option* labels = command.add_flag("--labels", arguments.labels,
+                                         "IN is a label map: keep its type, and mix no values");
+  command
+      .add_option_function<std::string>(
+          "--interpolation",
+          [&](const std::string& name) {
+            arguments.interpolation = name == "nearest" ? Interpolation::nearest
+                                      : name == "cubic" ? Interpolation::cubic
+                                                        : Interpolation::linear;
+          },
+          "nearest, linear or cubic (default: linear)")
+      ->check(CLI::IsMember({"nearest", "linear", "cubic"}).description(""))
+      ->type_name("WHICH")
+      ->excludes(labels);
+  command
+      .add_option_function<double>(
+          "--value", [&](double value) { arguments.value = value; },
+          "What stands beyond IN (default: 0)")
+      ->type_name("NUMBER");
+  command.footer(
+      "Images and points travel in opposite directions. A registration's transform takes points\n"
+      "of the fixed scan to the moving one, and thereby pulls the moving image onto the fixed:\n"
+      "  voxlane apply transform.h5 moving.nii.gz on_fixed.nii.gz --like fixed.nii.gz\n"
+      "  voxlane apply transform.h5 fixed_points.csv in_moving.csv\n"
+      "  voxlane apply transform.h5 fixed.nii.gz on_moving.nii.gz --like moving.nii.gz --inverse\n"
+      "  voxlane apply transform.h5 moving_points.csv in_fixed.csv --inverse");
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Medical and microscopy image processing on CUDA, OpenCL and the CPU.", "voxlane");
   app.set_version_flag("--version", "voxlane " VOXLANE_VERSION);
@@ -161,6 +203,12 @@ int main(int argc, char** argv) {
   add_vessels_options(*command, vessels_arguments);
   add_job_options(*command, job);
   command->callback([&] { find_vessels(vessels_arguments, job); });
+
+  ApplyArguments apply_arguments;
+  command = app.add_subcommand("apply", "Carry an image, labels or points through a transform");
+  add_apply_options(*command, apply_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { cli::apply(apply_arguments, job); });
 
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");

@@ -35,18 +35,21 @@ void write_as_picture(const Image& result, const Image& input, const std::string
 
 }  // namespace
 
+void write_result(const Image& result, const Image& input, const std::string& output,
+                  const Job& job) {
+  if (result.geometry().dimension() == 2 && is_picture_without(result.type(), output)) {
+    write_as_picture(result, input, output, job);
+  } else {
+    job.write(result, output);
+  }
+}
+
 void run(const RunArguments& arguments, const JobOptions& options) {
   const Pipeline pipeline = pipeline_of(arguments.steps, options);
   protect_from_stats(arguments.output, options);
   const Job job(options);
   const Image input = load(arguments.input, options);
-  const Image result = pipeline(input);
-
-  if (result.geometry().dimension() == 2 && is_picture_without(result.type(), arguments.output)) {
-    write_as_picture(result, input, arguments.output, job);
-  } else {
-    job.write(result, arguments.output);
-  }
+  write_result(pipeline(input), input, arguments.output, job);
   job.finish();
 }
 

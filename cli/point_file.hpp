@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "voxlane/geometry.hpp"
+
+namespace voxlane::cli {
+
+bool is_point_file(const std::filesystem::path& path);
+
+/// A table of points, or elastix's list of them. All but the coordinates stays as it was typed.
+class PointFile {
+ public:
+  /// Reads `dimension` coordinates of each point. Throws Error, naming the line, if it cannot.
+  PointFile(const std::filesystem::path& path, int dimension);
+  PointFile(const PointFile&) = delete;
+  PointFile& operator=(const PointFile&) = delete;
+  ~PointFile() = default;
+
+  const std::vector<Point>& points() const { return points_; }
+
+  /// Counted from 1.
+  std::size_t line_of(std::size_t point) const { return rows_[point].line; }
+
+  /// The file, with these points in place of its own.
+  std::string text_with(const std::vector<Point>& points) const;
+
+ private:
+  /// Its views are of `text_`.
+  struct Row {
+    std::size_t line;
+    std::string_view text;
+    std::vector<std::string_view> cells{};
+  };
+
+  void parse();
+  void find_rows();
+  void take_elastix_header();
+  void take_column_names();
+  void check_commas(std::size_t names) const;
+  double number_in(const Row& row, std::size_t column);
+
+  std::string text_;
+  std::vector<Row> rows_;
+  /// A space stands for any run of blanks.
+  char separator_ = ' ';
+  bool has_decimal_commas_ = false;
+  bool has_decimal_points_ = false;
+  /// Where x, y and z are.
+  std::vector<std::size_t> columns_;
+  std::vector<Point> points_;
+};
+
+}  // namespace voxlane::cli
