@@ -4,7 +4,7 @@ find_path(VOXLANE_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
      core/*.cpp device/*.cpp device/cpu/*.cpp graph/*.cpp exec/*.cpp ops/*.cpp ops/*/*.cpp
-     algorithms/*/*.cpp)
+     algorithms/*.cpp algorithms/*/*.cpp)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cl)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)

@@ -2,6 +2,7 @@
 
 // What the steps of `vessels` share: robust levels of an image, and a few filters.
 
+#include "algorithms/quantile.hpp"
 #include "voxlane/morphology.hpp"
 
 namespace voxlane {
@@ -16,9 +17,6 @@ MorphologyOptions box_of(double mm, const Geometry& grid);
 
 /// Of all voxels, those that are set.
 double share_in(const Image& region, const Context& context);
-
-/// The value that `share` of the voxels where `where` is set lie below; NaN if there are none.
-double quantile(const Image& image, const Image& where, double share, const Context& context);
 
 /// The mean over about `sigma` mm of the voxels where `where` is set, or far from any, of all.
 Image mean_of_those(const Image& image, const Image& where, double sigma);

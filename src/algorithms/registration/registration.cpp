@@ -1,0 +1,101 @@
+#include "voxlane/registration.hpp"
+
+#include "algorithms/registration/fit.hpp"
+#include "algorithms/registration/frame.hpp"
+#include "algorithms/registration/search.hpp"
+#include "algorithms/registration/timer.hpp"
+#include "algorithms/registration/verdict.hpp"
+#include "core/check.hpp"
+
+namespace voxlane {
+namespace {
+
+/// Between the frames, where the headers or the user put the scans.
+Affine given_pose(const Scan& fixed, const Scan& moving, const std::optional<Transform>& initial) {
+  const std::vector links = initial.value_or(Transform{}).links();
+  const Affine map{links[0].matrix, links[0].translation};
+  if (links.size() > 1 || links[0].vectors) fail("register: the initial transform must be linear");
+  if (!map.inverse()) fail("register: the initial transform is singular");
+  const Affine pose = fixed.to_patient().then(map).then(undone(moving.to_patient()));
+  return fixed.grid().dimension() == 2 ? within_planes(pose) : pose;
+}
+
+void fit_pose(Fit& fit, TransformModel model, int levels) {
+  const int first = std::max(levels - 2, 0);
+  const int last = model > TransformModel::affine ? first : 0;
+  if (model != TransformModel::rigid) fit.move(TransformModel::rigid, first, false);
+  for (int level = first; level >= last; --level)
+    fit.move(std::min(model, TransformModel::affine), level, level == 0);
+}
+
+/// Keeps the corrected scans only if they tell at least as much about each other, since the
+/// correction takes some anatomy for gain.
+bool correction_harms(const ScanPair& corrected, const Scan& fixed, const Scan& moving,
+                      const Affine& pose, const Context& context) {
+  Level level = corrected.level(0, 100'000);
+  level.similarity = {Metric::normalized_mutual_information, corrected.bins, 0, 1};
+  const Fit fit(corrected, pose, 0, context);
+  const double with = level.similarity.read(fit.pairs(level), context).metric;
+  level.fixed = fixed.pyramid(level.resolution, 1)[0];
+  level.moving = moving.pyramid(level.resolution, 1)[0];
+  const double without = level.similarity.read(fit.pairs(level), context).metric;
+  return without - 1 > (with - 1) * 1.03;
+}
+
+/// Unless the user chose the stiffness, doubles it a few times while the B-spline folds.
+void unfold(Fit& fit, Registration& result, double stiffness, const Context& context) {
+  for (int attempt = 0; attempt < 3 && result.least_jacobian <= 0; ++attempt) {
+    result.options.stiffness = stiffness *= 2;
+    fit.stiffen(stiffness);
+    result.transform = fit.transform();
+    result.least_jacobian = least_jacobian(result.transform, result.fixed.geometry(), context);
+  }
+}
+
+}  // namespace
+
+Registration register_images(const Image& fixed, const Image& moving,
+                             const RegistrationOptions& options, const Context& context) {
+  check_request(fixed, moving, options);
+  const WorkTimer timer(context);
+  const Scan plain_fixed("fixed", fixed, options.fixed_mask, context);
+  const Scan plain_moving("moving", moving, options.moving_mask, context);
+  const Affine given = given_pose(plain_fixed, plain_moving, options.initial);
+  const Lengths lengths(options, plain_fixed, plain_moving);
+  Registration result{fixed, moving, {}, lengths.recorded_in(options)};
+
+  const bool corrects = options.correct_bias && options.metric != Metric::mean_squares;
+  const auto prepared = [&](const Scan& scan, bool& is_corrected) {
+    const std::optional corrected = corrects ? scan.without_bias(context) : std::nullopt;
+    is_corrected = corrected.has_value();
+    return corrected.value_or(scan);
+  };
+  ScanPair pair(prepared(plain_fixed, result.corrected_fixed_bias),
+                prepared(plain_moving, result.corrected_moving_bias), options, lengths, context);
+  result.preparation_seconds = timer.seconds();
+
+  const Affine start = options.initial ? given : search_start(pair, given, context);
+  result.search_seconds = timer.seconds() - result.preparation_seconds;
+  pair.narrow_to(start);
+  if ((result.corrected_fixed_bias || result.corrected_moving_bias) &&
+      correction_harms(pair, plain_fixed, plain_moving, start, context)) {
+    result.corrected_fixed_bias = result.corrected_moving_bias = false;
+    pair = ScanPair(plain_fixed, plain_moving, options, lengths, context);
+    pair.narrow_to(start);
+  }
+
+  Fit fit(pair, start, options.max_steps, context);
+  fit_pose(fit, options.transform, lengths.levels);
+  if (options.transform == TransformModel::bspline) fit.bend();
+  if (options.transform == TransformModel::diffeomorphic) fit.flow();
+  result.transform = fit.transform();
+  result.least_jacobian = least_jacobian(result.transform, fixed.geometry(), context);
+  if (options.transform == TransformModel::bspline && !options.stiffness)
+    unfold(fit, result, lengths.stiffness, context);
+  result.stages = fit.stages();
+  judge(pair, Fit(pair, given, 0, context), fit, result, context);
+  result.seconds = timer.seconds();
+  return result;
+}
+
+}  // namespace voxlane
