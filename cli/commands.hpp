@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job.hpp"
+#include "voxlane/registration.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -25,6 +26,16 @@ struct VesselsArguments {
   std::string folder;
   VesselsOptions options;
   std::optional<std::string> mask;
+};
+
+struct RegisterArguments {
+  std::string fixed;
+  std::string moving;
+  std::string folder;
+  RegistrationOptions options;
+  std::optional<std::string> fixed_mask;
+  std::optional<std::string> moving_mask;
+  std::optional<std::string> initial;  ///< a file, or "headers"
 };
 
 struct ApplyArguments {
@@ -57,6 +68,7 @@ struct DemoArguments {
 void run(const RunArguments& arguments, const JobOptions& options);
 void measure(const MeasureArguments& arguments, const JobOptions& options);
 void find_vessels(const VesselsArguments& arguments, const JobOptions& options);
+void register_scans(const RegisterArguments& arguments, const JobOptions& options);
 void apply(const ApplyArguments& arguments, const JobOptions& options);
 void info(const InfoArguments& arguments, const JobOptions& options);
 void demo(const DemoArguments& arguments, const JobOptions& options);

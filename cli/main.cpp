@@ -107,6 +107,79 @@ void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
       "  voxlane vessels mra.nii.gz vessels/ --max-radius 4 --mask brain.nii.gz");
 }
 
+/// An option whose value stays unset unless it is given.
+template <class T>
+CLI::Option* add_optional(CLI::App& command, const std::string& name, std::optional<T>& value,
+                          const std::string& help) {
+  return command.add_option_function<T>(
+                    name, [&](const T& given) { value = given; }, help)
+      ->type_name(std::is_same_v<T, double> ? "MM" : "FILE");
+}
+
+/// `names` are in the order of the enumeration.
+template <class Enum>
+void add_choice(CLI::App& command, const std::string& name, Enum& value,
+                const std::vector<std::string>& names, const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          name,
+          [&value, names](const std::string& given) {
+            value = static_cast<Enum>(std::ranges::find(names, given) - names.begin());
+          },
+          help)
+      ->check(CLI::IsMember(names).description(""))
+      ->type_name("NAME");
+}
+
+void add_register_options(CLI::App& command, RegisterArguments& arguments) {
+  command
+      .add_option("FIXED", arguments.fixed,
+                  "The scan that stays, and gives its grid to the results")
+      ->type_name("")
+      ->required();
+  command.add_option("MOVING", arguments.moving, "The scan that is aligned to it")
+      ->type_name("")
+      ->required();
+  command
+      .add_option("OUTDIR", arguments.folder, "The folder for the results; it is made if need be")
+      ->type_name("")
+      ->required();
+  RegistrationOptions& options = arguments.options;
+  add_choice(command, "--transform", options.transform,
+             {"rigid", "affine", "bspline", "diffeomorphic"},
+             "rigid, affine, bspline (the default) or diffeomorphic");
+  add_choice(command, "--metric", options.metric, {"mi", "nmi", "lcc", "mse"},
+             "mi (mutual information, the default), nmi (normalised), lcc (local correlation) or "
+             "mse (mean squares)");
+  add_optional(command, "--fixed-mask", arguments.fixed_mask,
+               "An image that is not 0 where the fixed scan counts");
+  add_optional(command, "--moving-mask", arguments.moving_mask, "The same for the moving scan");
+  add_optional(command, "--initial", arguments.initial,
+               "A linear transform to start from, or `headers` to trust them (default: a search)");
+  add_optional(command, "--resolution", options.resolution, "The voxel size of the finest level");
+  add_optional(command, "--grid-spacing", options.grid_spacing,
+               "Between the control points of the finest level");
+  add_optional(command, "--stiffness", options.stiffness, "More gives a smoother deformation");
+  add_optional(command, "--window", options.window,
+               "The width of lcc's window at the finest level");
+  command
+      .add_option("--bins", options.bins,
+                  fmt::format("Of mi and nmi, along each axis (default: {})", options.bins))
+      ->type_name("N");
+  command
+      .add_option("--max-steps", options.max_steps,
+                  fmt::format("Of each stage (default: {})", options.max_steps))
+      ->type_name("N");
+  command.add_flag_callback(
+      "--no-bias-correction", [&] { options.correct_bias = false; },
+      "Fit the scans with their shading as it is");
+  command.footer(
+      "Lengths that are not given follow from the scans. It writes transform.h5, field.nii.gz,\n"
+      "inverse_field.nii.gz, warped.nii.gz, report.json and report.html. Examples:\n"
+      "  voxlane register t2.nii.gz t1.nii.gz aligned/ --transform rigid\n"
+      "  voxlane register baseline.mha followup.mha aligned/ --fixed-mask lungs.mha");
+}
+
 void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
   const auto add_file = [&](const char* name, std::string& path, const char* help) {
     command.add_option(name, path, help)->type_name("")->required();
@@ -203,6 +276,12 @@ int main(int argc, char** argv) {
   add_vessels_options(*command, vessels_arguments);
   add_job_options(*command, job);
   command->callback([&] { find_vessels(vessels_arguments, job); });
+
+  RegisterArguments register_arguments;
+  command = app.add_subcommand("register", "Align two scans, which may differ in contrast");
+  add_register_options(*command, register_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { register_scans(register_arguments, job); });
 
   ApplyArguments apply_arguments;
   command = app.add_subcommand("apply", "Carry an image, labels or points through a transform");

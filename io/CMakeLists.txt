@@ -5,6 +5,7 @@ find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI 
 list(FILTER ITK_LIBRARIES EXCLUDE REGEX "Convolution|FFT|fftw")
 # 4.5 brought error handlers for each file.
 find_package(TIFF 4.5 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
 add_library(voxlane_io SHARED
@@ -25,6 +26,10 @@ add_library(voxlane_io SHARED
   output_file.cpp
   png.cpp
   raster.cpp
+  registration_files.cpp
+  registration_json.cpp
+  registration_report.cpp
+  registration_views.cpp
   slice_folder_read.cpp
   slice_folder_write.cpp
   space.cpp
@@ -49,4 +54,5 @@ target_precompile_headers(voxlane_io PRIVATE ${common_headers})
 set_source_files_properties(transform_file.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(voxlane_io
   PUBLIC voxlane
-  PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt)
+  PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt
+          nlohmann_json::nlohmann_json)

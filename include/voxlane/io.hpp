@@ -3,11 +3,14 @@
 // Image files. Link voxlane::io for these; the rest of the library does not need ITK.
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "voxlane/context.hpp"
 #include "voxlane/export.hpp"
 #include "voxlane/image.hpp"
+#include "voxlane/registration.hpp"
 #include "voxlane/transform.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -45,5 +48,13 @@ VOXLANE_API void write(const Image& image, const std::filesystem::path& path,
 /// replace their namesakes only once all are written. `title` heads the report.
 VOXLANE_API void write_vessels(const Vessels& vessels, const std::filesystem::path& folder,
                                std::string_view title = "", const Context& context = {});
+
+/// Writes the files of `voxlane register`, as `write_vessels` does its own. The names are for the
+/// reports. Gives their warnings: the registration's, and one more if the inverse is inexact.
+VOXLANE_API std::vector<std::string> write_registration(const Registration& registration,
+                                                        const std::filesystem::path& folder,
+                                                        std::string_view fixed_name = "",
+                                                        std::string_view moving_name = "",
+                                                        const Context& context = {});
 
 }  // namespace voxlane
