@@ -18,10 +18,6 @@ constexpr double few_samples = 40'000;
 /// spacing along any axis: Choi and Lee, Graphical Models 62:411 (2000).
 constexpr double gentle_share = 0.4;
 
-Transform as_transform(const Affine& map) {
-  return Transform::affine(map.matrix, map.offset);
-}
-
 /// `field` at the places that `first` leads `grid` to, at most `reach` mm beyond its edge.
 Image carried(const Image& field, const Geometry& grid, const Transform& first, double reach) {
   std::array<int64_t, 3> rim{};
@@ -32,8 +28,17 @@ Image carried(const Image& field, const Geometry& grid, const Transform& first, 
 
 }  // namespace
 
+Level Fit::shaded_level(int number, double samples) {
+  const Level level = pair_.level(number, samples);
+  if (!shading_) return level;
+  // While the scans are far apart, a gain would be fitted to the wrong tissue.
+  if (number <= 1 && !stages_.empty())
+    shading_->refine(pairs(level, shading_->lattice()).evaluate(context_), context_);
+  return shading_->applied_to(level, pose_, context_);
+}
+
 void Fit::move(TransformModel model, int level, bool precise) {
-  const Level matched = pair_.level(level, precise ? many_samples : few_samples);
+  const Level matched = shaded_level(level, precise ? many_samples : few_samples);
   const double mm = matched.resolution;
   LinearModel linear({pose_}, model == TransformModel::rigid, pair_.extent);
   climb(linear, matched, {mm / 8, mm / (precise ? 300 : 40), 1e-3}, max_steps_,
@@ -49,15 +54,16 @@ int Fit::spline_levels() const {
   return 1 + static_cast<int>(std::clamp(std::round(halvings), 1.0, 20.0));
 }
 
-Level Fit::spline_level(int number) const {
+Level Fit::spline_level(int number) {
   const double points =
       pair_.extent.volume() / std::pow(spline_spacing(number), pair_.extent.dimension());
-  return pair_.level(number,
-                     std::max({std::ldexp(many_samples, -number), few_samples, 4 * points}));
+  return shaded_level(number,
+                      std::max({std::ldexp(many_samples, -number), few_samples, 4 * points}));
 }
 
 Pace Fit::spline_pace(int number) const {
-  const double mm = spline_level(number).resolution;
+  const double mm =
+      std::ldexp(pair_.lengths.resolution, std::min(number, pair_.lengths.levels - 1));
   return {mm * 0.2, mm * (number > 0 ? 0.04 : 0.01), 2e-3};
 }
 
@@ -74,7 +80,7 @@ void Fit::bend() {
   for (int number = spline_levels() - 1; number >= 0; --number) {
     const Geometry grid = control_grid(Extent::of(pair_.fixed.grid()), spline_spacing(number));
     bend_at(number, controls_ ? subdivided(*controls_, grid) : zero_vectors(grid),
-            pair_.lengths.stiffness * std::pow(1, number));
+            pair_.lengths.stiffness);
   }
 }
 
@@ -92,30 +98,32 @@ Level Fit::through_field(Level level) const {
 }
 
 void Fit::flow() {
+  std::optional<Image> sum;
   for (int number = spline_levels() - 1; number >= 0; --number) {
     const Level level = spline_level(number);
     const Geometry& grid = level.fixed.geometry();
     const double spacing = spline_spacing(number);
     const double limit = gentle_share * spacing;
     const Pace pace = spline_pace(number);
+    const Geometry points = control_grid(Extent::of(pair_.fixed.grid()), spacing);
+    sum = (sum ? subdivided(*sum, points) : zero_vectors(points)).evaluate(context_);
     if (field_) field_ = carried(*field_, grid, {}, 0).evaluate(context_);
     RegistrationStage& stage =
         stages_.emplace_back(TransformModel::diffeomorphic, level.resolution, spacing);
     for (bool goes_on = true; goes_on && (stage.curve.empty() || stage.converged);) {
-      SplineModel spline(zero_vectors(control_grid(Extent::of(grid), spacing)), {},
-                         pair_.lengths.stiffness, limit);
+      SplineModel spline = SplineModel::after(*sum, pair_.lengths.stiffness, limit);
       const double gain = climb(spline, through_field(level), pace, max_steps_, stage, context_);
       const Image step = displacement_field(Transform::bspline(spline.controls()), grid);
       field_ = (field_ ? step + carried(*field_, grid, Transform::displacement(step), limit) : step)
                    .evaluate(context_);
+      sum = (*sum + spline.controls()).evaluate(context_);
       const Summary moves = summarize(spline.controls(), context_);
       goes_on = gain > 5 * pace.tolerance && std::max(moves.max, -moves.min) > 0.5 * limit;
     }
   }
 }
 
-Image Fit::pairs(const Level& level) const {
-  const Geometry lattice = level.sampler.lattice(-1);
+Image Fit::pairs(const Level& level, const Geometry& lattice) const {
   if (field_)
     return sample_pairs(level.fixed, through_field(level).moving, lattice, poses_at_rest({{}}));
   return sample_pairs(level.fixed, level.moving, lattice, poses_at_rest({pose_}), controls_);

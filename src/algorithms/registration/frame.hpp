@@ -4,7 +4,7 @@
 // so no kernel needs to know how a scan lies in the patient.
 
 #include "core/linear.hpp"
-#include "voxlane/image.hpp"
+#include "voxlane/transform.hpp"
 
 namespace voxlane {
 
@@ -13,6 +13,10 @@ Matrix nearest_orthogonal(Matrix matrix);
 
 /// Of a map that cannot be singular.
 Affine undone(const Affine& map);
+
+inline Transform as_transform(const Affine& map) {
+  return Transform::affine(map.matrix, map.offset);
+}
 
 /// From the frame of a scan on `grid` to LPS. It is orthogonal even if the scan is sheared.
 Affine frame_of(const Geometry& grid);

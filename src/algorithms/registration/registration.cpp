@@ -66,15 +66,15 @@ Registration register_images(const Image& fixed, const Image& moving,
 
   const bool corrects = options.correct_bias && options.metric != Metric::mean_squares;
   const auto prepared = [&](const Scan& scan, bool& is_corrected) {
-    const std::optional corrected = corrects ? scan.without_bias(context) : std::nullopt;
-    is_corrected = corrected.has_value();
-    return corrected.value_or(scan);
+    is_corrected = corrects && scan.can_have_gain();
+    return is_corrected ? scan.without_bias(context) : scan;
   };
   ScanPair pair(prepared(plain_fixed, result.corrected_fixed_bias),
                 prepared(plain_moving, result.corrected_moving_bias), options, lengths, context);
   result.preparation_seconds = timer.seconds();
 
-  const Affine start = options.initial ? given : search_start(pair, given, context);
+  const bool is_rigid = options.transform == TransformModel::rigid;
+  const Affine start = options.initial ? given : search_start(pair, given, is_rigid, context);
   result.search_seconds = timer.seconds() - result.preparation_seconds;
   pair.narrow_to(start);
   if ((result.corrected_fixed_bias || result.corrected_moving_bias) &&
@@ -84,7 +84,10 @@ Registration register_images(const Image& fixed, const Image& moving,
     pair.narrow_to(start);
   }
 
-  Fit fit(pair, start, options.max_steps, context);
+  const std::optional shading = corrects ? Shading::of(pair) : std::nullopt;
+  if (shading)
+    (shading->is_of_fixed() ? result.corrected_fixed_bias : result.corrected_moving_bias) = true;
+  Fit fit(pair, start, options.max_steps, context, shading);
   fit_pose(fit, options.transform, lengths.levels);
   if (options.transform == TransformModel::bspline) fit.bend();
   if (options.transform == TransformModel::diffeomorphic) fit.flow();

@@ -102,8 +102,7 @@ void Scan::find_window(const Context& context) {
   }
 }
 
-std::optional<Scan> Scan::without_bias(const Context& context) const {
-  if (window.lower < -window.upper / 10) return {};
+Scan Scan::without_bias(const Context& context) const {
   Scan corrected = *this;
   corrected.values_ = correct_bias(values_).evaluate(context);
   corrected.find_window(context);

@@ -21,8 +21,11 @@ class Scan {
   Scan(std::string_view role, const Image& image, const std::optional<Image>& mask,
        const Context& context);
 
-  /// Divided by a smooth gain; nothing if the values are of a kind that has none, as CT's are.
-  std::optional<Scan> without_bias(const Context& context) const;
+  /// Not if its values go far below 0, as CT's do.
+  bool can_have_gain() const { return window.lower >= -window.upper / 10; }
+
+  /// Divided by the smooth gain that N4 finds.
+  Scan without_bias(const Context& context) const;
 
   /// From 0 to 1 and NaN where masked, at `resolution` and then each time twice as coarse.
   std::vector<Image> pyramid(double resolution, int levels) const;

@@ -108,11 +108,12 @@ double distance_between(const Affine& a, const Affine& b, const Extent& extent) 
 }
 
 /// Moves each guess uphill, with steps that shrink from `rate` mm, and judges it.
-void improve(std::vector<Guess>& guesses, const Level& level, const Extent& extent, int steps,
-             double rate, const Context& context) {
+std::vector<Guess> improved(std::vector<Guess> guesses, bool is_rigid, const Level& level,
+                            const Extent& extent, double rate, const Context& context) {
+  constexpr int steps = 24;
   std::vector<Affine> poses(guesses.size());
   std::ranges::transform(guesses, poses.begin(), &Guess::pose);
-  LinearModel model(poses, true, extent);
+  LinearModel model(poses, is_rigid, extent);
   const auto table_of = [&](const Image& pairs) {
     return information_table(pairs, std::ssize(guesses), search_bins, false);
   };
@@ -132,6 +133,7 @@ void improve(std::vector<Guess>& guesses, const Level& level, const Extent& exte
     const double by_chance = search_bins * search_bins / 4.0 / pairs;
     guesses[i] = {poses[i], std::max(last_row[0] - by_chance, 0.0) * std::pow(pairs, 0.5)};
   }
+  return guesses;
 }
 
 /// Keeps the headers' guess first, and then the best others that differ.
@@ -150,17 +152,27 @@ void shortlist(std::vector<Guess>& guesses, std::size_t count, const Extent& ext
 
 }  // namespace
 
-Affine search_start(const ScanPair& pair, const Affine& headers, const Context& context) {
+Affine search_start(const ScanPair& pair, const Affine& headers, bool is_rigid,
+                    const Context& context) {
   // Samples are taken in the smaller scan, where most of them count.
   if (2 * pair.moving.extent().volume() < pair.fixed.extent().volume())
-    return undone(search_start(pair.swapped(), undone(headers), context));
+    return undone(search_start(pair.swapped(), undone(headers), is_rigid, context));
 
   const Extent& extent = pair.extent;
   const int level = pair.lengths.levels - 1;
-  std::vector guesses = first_guesses(pair, headers, context);
-  improve(guesses, pair.level(level, 3000), extent, 24, extent.width() / 30, context);
-  shortlist(guesses, 8, extent);
-  improve(guesses, pair.level(level - 1, 16000), extent, 24, extent.width() / 80, context);
+  std::vector guesses = improved(first_guesses(pair, headers, context), true,
+                                 pair.level(level, 3000), extent, extent.width() / 30, context);
+  shortlist(guesses, 7, extent);
+  // The coarsest level may show only an outline, which can lead away from headers that were right.
+  guesses.insert(guesses.begin(), {headers});
+  const Level finer = pair.level(level - 1, 16000);
+  guesses = improved(guesses, true, finer, extent, extent.width() / 80, context);
+  if (!is_rigid) {
+    // Where the scans differ in shape, a wrong turn may fit as well until they are stretched.
+    const std::vector stretched =
+        improved(guesses, false, finer, extent, extent.width() / 80, context);
+    for (std::size_t i = 0; i < guesses.size(); ++i) guesses[i].merit = stretched[i].merit;
+  }
 
   const auto standing = [&](const Guess& guess) {
     if (&guess == guesses.data()) return guess.merit;

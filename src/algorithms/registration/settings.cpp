@@ -59,7 +59,7 @@ Lengths::Lengths(const RegistrationOptions& options, const Scan& fixed, const Sc
       grid_spacing(options.grid_spacing.value_or(
           std::max(6 * resolution, Extent::of(fixed.grid()).cell_side(usual_control_points)))),
       stiffness(options.stiffness.value_or(2.5 * resolution)),
-      window(options.window.value_or(9 * resolution)),
+      window(options.window.value_or(5 * resolution)),
       width(std::min(fixed.extent().width(), moving.extent().width())),
       levels(1 + static_cast<int>(std::clamp(
                      std::round(std::log2(width / resolution / coarsest_voxels)), 0.0, 20.0))) {

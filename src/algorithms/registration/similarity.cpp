@@ -16,6 +16,9 @@ constexpr double least_variance = 1e-4;
 
 constexpr double correlation_weight = 2;
 
+/// In nats, about.
+constexpr double usual_joint_entropy = 4;
+
 /// The moments of the pairs that count, in a box around each.
 struct LocalMoments {
   LocalMoments(const Image& pairs, double window)
@@ -81,7 +84,7 @@ Similarity::Reading Similarity::read(const Image& pairs, const Context& context)
   const std::vector table =
       information_table(pairs, 1, bins_, normalized).to_vector<float>(context);
   const float* last_row = &table[table.size() - bins_];
-  return {last_row[0], last_row[0] * (normalized ? 4 : 1), last_row[1]};
+  return {last_row[0], last_row[0] * (normalized ? usual_joint_entropy : 1), last_row[1]};
 }
 
 Image Similarity::slopes(const Image& pairs, const Reading& last) const {

@@ -23,7 +23,8 @@ class Similarity {
   Reading read(const Image& pairs, const Context& context) const;
 
   /// For each pair, the derivative by its moving value of the score times the number of pairs.
-  /// `last` is a recent reading.
+  /// `last` is a recent reading. Normalised information's are on the scale of the plain one's: they
+  /// are those of its ratio, times the joint entropy.
   Image slopes(const Image& pairs, const Reading& last) const;
 
  private:

@@ -39,17 +39,23 @@ Image subdivided(const Image& controls, const Geometry& grid) {
   return with_geometry(crop(smooth, {rim, grid.size}), grid);
 }
 
-Image bending_gradient(const Image& controls) {
-  return 2 * laplacian(laplacian(controls));
+Image penalty_gradient(const Image& controls, double stiffness) {
+  return 2 * laplacian(stiffness * stiffness * laplacian(controls) - spline_tension * controls);
 }
 
-SplineModel::SplineModel(const Image& controls, const Affine& pose, double stiffness, double limit)
+SplineModel::SplineModel(const Image& controls, const Affine& pose, double stiffness)
     : controls_(controls),
       mean_(0 * controls),
       square_(mean_),
       pose_(poses_at_rest({pose})),
-      stiffness_(stiffness),
-      limit_(limit) {}
+      stiffness_(stiffness) {}
+
+SplineModel SplineModel::after(const Image& earlier, double stiffness, double limit) {
+  SplineModel further(zero_vectors(earlier.geometry()), {}, stiffness);
+  further.earlier_ = earlier;
+  further.limit_ = limit;
+  return further;
+}
 
 Image SplineModel::pairs(const Level& level, const Geometry& lattice) const {
   return sample_pairs(level.fixed, level.moving, lattice, pose_, controls_);
@@ -57,9 +63,10 @@ Image SplineModel::pairs(const Level& level, const Geometry& lattice) const {
 
 void SplineModel::advance(const Image& pairs, const Image& slopes, const Adam& adam) {
   const Geometry& grid = controls_.geometry();
+  const Image whole = earlier_ ? *earlier_ + controls_ : controls_;
   const Image gradient = pull_on_controls(pairs, slopes, grid) *
                              (voxel_volume(pairs.geometry()) / voxel_volume(grid)) -
-                         stiffness_ * stiffness_ * bending_gradient(controls_);
+                         penalty_gradient(whole, stiffness_);
   mean_ = adam.keep_mean * mean_ + (1 - adam.keep_mean) * gradient;
   square_ = adam.keep_square * square_ + (1 - adam.keep_square) * gradient * gradient;
   controls_ = clamp(controls_ + adam.rate * mean_ / (square_root(square_) + 1e-3 / grid.spacing[0]),

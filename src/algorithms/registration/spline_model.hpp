@@ -13,15 +13,22 @@ Image zero_vectors(const Geometry& grid);
 /// The same spline on `grid`, whose spacing is half of its own.
 Image subdivided(const Image& controls, const Geometry& grid);
 
-/// The gradient of the bending energy per mm³, which is the squared Laplacian of the control
-/// points. At the rim it also resists slopes, so the spline levels off beyond the scan.
-Image bending_gradient(const Image& controls);
+/// Too weak to matter where the scans have detail. Without it a slope runs on into the air around a
+/// body, until it folds there.
+constexpr double spline_tension = 0.02;
+
+/// The gradient of the penalty per mm³: stiffness² times the squared Laplacian of the control
+/// points, and the tension times their squared slopes.
+Image penalty_gradient(const Image& controls, double stiffness);
 
 /// A cubic B-spline in the fixed frame, which comes before a pose that stays as it is.
 class SplineModel final : public Model {
  public:
-  /// No control point moves further than `limit` along any axis.
-  SplineModel(const Image& controls, const Affine& pose, double stiffness, double limit = HUGE_VAL);
+  SplineModel(const Image& controls, const Affine& pose, double stiffness);
+
+  /// A further spline, which starts at rest. No control point moves by more than `limit` along any
+  /// axis, and the penalty is that of its sum with the `earlier` ones.
+  static SplineModel after(const Image& earlier, double stiffness, double limit);
 
   Image pairs(const Level& level, const Geometry& lattice) const override;
   void advance(const Image& pairs, const Image& slopes, const Adam& adam) override;
@@ -31,7 +38,9 @@ class SplineModel final : public Model {
 
  private:
   Image controls_, mean_, square_, pose_;
-  double stiffness_, limit_;
+  std::optional<Image> earlier_;
+  double stiffness_;
+  double limit_ = HUGE_VAL;
 };
 
 }  // namespace voxlane

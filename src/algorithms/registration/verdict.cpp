@@ -12,8 +12,16 @@ namespace {
 
 constexpr double judged_samples = 500'000;
 
+/// Of the score. A scan gains less than this by sliding off itself.
+constexpr double least_gain = 1e-3;
+
+/// In nats. Scans of one thing have several tenths, and a scan and noise a hundredth.
+constexpr double least_information = 0.05;
+
 /// Of the smaller scan.
 constexpr double least_overlap = 0.25;
+
+constexpr double usual_least_jacobian = 0.1;
 
 /// Along any direction.
 constexpr double most_stretch = 1.6;
@@ -28,6 +36,13 @@ double most_stretch_in(const Matrix& matrix) {
     most = std::max({most, stretch, 1 / stretch});
   }
   return most;
+}
+
+/// Mutual information, less what so many pairs show by chance.
+double information_in(const Image& pairs, const Context& context) {
+  constexpr int bins = 16;
+  const auto reading = Similarity(Metric::mutual_information, bins, 0, 1).read(pairs, context);
+  return reading.metric - bins * bins / 4.0 / std::max(reading.pairs, 1.0);
 }
 
 }  // namespace
@@ -49,7 +64,7 @@ void judge(const ScanPair& pair, const Fit& given, const Fit& fit, Registration&
   };
 
   // A small overlap may score well by chance, or by showing nothing but air.
-  result.improved = after.score > before.score || 2 * before.pairs < after.pairs;
+  result.improved = after.score > before.score + least_gain || 2 * before.pairs < after.pairs;
   if (!result.improved || after.pairs < 1) {
     warn("The fit did not improve on where the {} put the scans, so they were left there.",
          result.options.initial ? "initial transform" : "headers");
@@ -71,11 +86,22 @@ void judge(const ScanPair& pair, const Fit& given, const Fit& fit, Registration&
     warn("Only {:.0f}% of the smaller scan lies in the other, so the fit may be wrong.",
          100 * result.overlap * larger);
   }
+  const double information = information_in(kept.pairs(level), context);
+  if (information < least_information && after.pairs >= 1) {
+    warn("The scans have little in common where they were put, so the fit may be wrong.");
+  } else if (pair.metric >= Metric::local_correlation && 2 * before.pairs > after.pairs &&
+             information < 0.98 * information_in(given.pairs(level), context)) {
+    warn("The fit lowered the scans' mutual information, so its metric may not suit them.");
+  }
   if (result.least_jacobian <= 0 && result.improved && result.options.grid_spacing) {
     warn(
         "The transform folds: its least Jacobian is {:.2g}. Raise the stiffness, or use the "
         "diffeomorphic model.",
         result.least_jacobian);
+  } else if (result.least_jacobian < usual_least_jacobian && result.improved &&
+             result.options.transform == TransformModel::bspline) {
+    warn("The transform nearly folds: its least Jacobian is {:.2g}, so it may be wrong there.",
+         result.least_jacobian);
   }
   if (const double stretch =
           most_stretch_in(given.pose().inverse().value_or(Affine{}).then(kept.pose()).matrix);
