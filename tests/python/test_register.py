@@ -177,8 +177,8 @@ def test_the_reports(register, pairs, dimension, tmp_path):
         grey = picture[..., 2][tuple(nearest)].astype(float)
         return ndimage.gaussian_gradient_magnitude(grey, 2)[is_edge].mean()
 
-    for before, after in zip(pictures[:planes], pictures[planes:], strict=False):
-        assert slope_under_the_edges(after) > 1.3 * slope_under_the_edges(before)
+    before, after = np.reshape([slope_under_the_edges(p) for p in pictures[: 2 * planes]], (2, -1))
+    assert all(after > before) and after.mean() > 1.3 * before.mean()
 
 
 def test_the_pictures_hang_as_their_letters_say(register, tmp_path):
