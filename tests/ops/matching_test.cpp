@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "ops/matching/controls.hpp"
 #include "ops/matching/information.hpp"
 #include "ops/matching/pairs.hpp"
 #include "ops/matching/pose.hpp"
@@ -251,6 +252,72 @@ const Cases pull_cases("pull_on_controls", [](CaseList& list) {
   add("small", volume_lattice, volume_controls);
   add("of_a_slice", slice_lattice, slice_controls);
   add("beyond_sparse_samples", {{16, 3, 2}, {0.5, 6, 7}, {-3.1, -7.2, -4.9}}, volume_controls);
+});
+
+/// The terms of the penalty that the point `at` is the middle of.
+double penalty_at(const Volume& controls, const Index& at, int c, const Restraint& restraint) {
+  const Geometry& grid = controls.geometry;
+  double bend = 0;
+  double stretch = 0;
+  for (int side = 0; side < 6; ++side) {
+    Index next = at;
+    next[side / 2] =
+        std::clamp<int64_t>(at[side / 2] + (side % 2 ? 1 : -1), 0, grid.size[side / 2] - 1);
+    const double slope = (controls.at(next, c) - controls.at(at, c)) / grid.spacing[0];
+    bend += slope / grid.spacing[0];
+    stretch += slope * slope / 2;
+  }
+  return std::pow(restraint.stiffness * bend, 2) + restraint.tension * stretch;
+}
+
+/// By central differences, which are exact for a sum of squares.
+double penalty_slope(Volume& controls, const Index& at, int c, const Restraint& restraint) {
+  const auto nudged = [&](double by) {
+    controls.at(at, c) += by;
+    double sum = 0;
+    for (int i = 0; i < 27; ++i) {
+      const Index near{at[0] + i % 3 - 1, at[1] + i / 3 % 3 - 1, at[2] + i / 9 - 1};
+      if (Box::whole(controls.geometry.size).contains({near, {1, 1, 1}}))
+        sum += penalty_at(controls, near, c, restraint);
+    }
+    controls.at(at, c) -= by;
+    return sum;
+  };
+  return (nudged(1) - nudged(-1)) / 2;
+}
+
+const Cases control_cases("advance_controls", [](CaseList& list) {
+  const auto add = [&](const char* name, const Index& size, bool has_earlier) {
+    static constexpr Adam adam{0.25F, 0.5F, 0.3F, 0.4F};
+    const Geometry grid{size, {3, 3, 3}};
+    const Volume pull = unit_noise(grid, 3, 7);
+    const Volume earlier = unit_noise(grid, 3, 8);
+    Restraint restraint{2.5, 0.7};
+    if (has_earlier) restraint = {2.5, 0.7, earlier.image(), 0.9F};
+    const auto expected = [=](Volume state) {
+      Volume whole{grid, PixelType::float32, 3};
+      whole.each([&](const Index& at, int c) {
+        whole.at(at, c) = state.at(at, c) + (has_earlier ? earlier.at(at, c) : 0);
+      });
+      whole.each([&](const Index& at, int c) {
+        const double gradient = 0.6 * pull.at(at, c) - penalty_slope(whole, at, c, restraint);
+        const double mean = state.at(at, 3 + c) = 0.25 * state.at(at, 3 + c) + 0.75 * gradient;
+        const double square = state.at(at, 6 + c) = (state.at(at, 6 + c) + gradient * gradient) / 2;
+        state.at(at, c) =
+            std::clamp<double>(state.at(at, c) + 0.3 * mean / (std::sqrt(square) + 0.4),
+                               -restraint.limit, restraint.limit);
+      });
+      return state;
+    };
+    list.push_back({name, unit_noise(grid, control_state_components, 9),
+                    [=](const Image& state, const Context&) {
+                      return advance_controls(state, pull.image(), 0.6, restraint, adam);
+                    },
+                    expected});
+  };
+  add("small", {7, 6, 5}, false);
+  add("after_earlier_ones", {19, 4, 7}, true);
+  add("of_a_slice", {4, 5, 1}, false);
 });
 
 const Cases pose_cases("advance_poses", [](CaseList& list) {

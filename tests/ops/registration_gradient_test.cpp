@@ -127,37 +127,6 @@ TEST_P(RegistrationGradient, OfEveryMetricByPoses) {
   }
 }
 
-TEST(SplineParts, ThePenaltysGradientIsThatOfBendingAndTension) {
-  for (const Index& size : {Index{7, 6, 5}, Index{9, 7, 1}}) {
-    Volume controls = noise({size, {3, 3, 3}}, PixelType::float32, 3);
-    const auto energy = [&] {
-      double sum = 0;
-      controls.each([&](const Index& at, int c) {
-        double bend = 0;
-        for (int side = 0; side < 6; ++side) {
-          Index next = at;
-          next[side / 2] =
-              std::clamp<int64_t>(at[side / 2] + (side % 2 ? 1 : -1), 0, size[side / 2] - 1);
-          const double slope = (controls.at(next, c) - controls.at(at, c)) / 3;
-          bend += slope / 3;
-          if (side % 2) sum += spline_tension * slope * slope;
-        }
-        sum += 1.5 * 1.5 * bend * bend;
-      });
-      return sum;
-    };
-    Volume expected = controls;
-    for (std::size_t i = 0; i < controls.values.size(); ++i) {
-      controls.values[i] += 1;
-      expected.values[i] = energy() / 2;
-      controls.values[i] -= 2;
-      expected.values[i] -= energy() / 2;
-      controls.values[i] += 1;
-    }
-    expect_same(Volume::of(penalty_gradient(controls.image(), 1.5), {}), expected, 1e-5);
-  }
-}
-
 TEST(SplineParts, SubdividingKeepsTheSpline) {
   for (const Index& size : {Index{37, 29, 19}, Index{41, 33, 1}}) {
     const Geometry scan = centred_grid(size, {1.3, 1.7, 2.1});

@@ -27,6 +27,7 @@ double climb(Model& model, const Level& level, const Pace& pace, int max_steps,
     if (stage.curve.empty() || step > first_step) stage.curve.push_back({step, reading.metric});
     return reading;
   };
+  model.compute(context);
   Similarity::Reading last = measure();
   const double first_score = last.score;
   double rate = pace.first;

@@ -69,11 +69,11 @@ Pace Fit::spline_pace(int number) const {
 
 void Fit::bend_at(int number, const Image& controls, double stiffness) {
   const Level level = spline_level(number);
-  SplineModel spline(controls.evaluate(context_), pose_, stiffness);
+  SplineModel spline(controls, pose_, stiffness);
   climb(spline, level, spline_pace(number), max_steps_,
         stages_.emplace_back(TransformModel::bspline, level.resolution, spline_spacing(number)),
         context_);
-  controls_ = spline.controls();
+  controls_ = spline.controls().evaluate(context_);
 }
 
 void Fit::bend() {
@@ -113,11 +113,12 @@ void Fit::flow() {
     for (bool goes_on = true; goes_on && (stage.curve.empty() || stage.converged);) {
       SplineModel spline = SplineModel::after(*sum, pair_.lengths.stiffness, limit);
       const double gain = climb(spline, through_field(level), pace, max_steps_, stage, context_);
-      const Image step = displacement_field(Transform::bspline(spline.controls()), grid);
+      const Image controls = spline.controls().evaluate(context_);
+      const Image step = displacement_field(Transform::bspline(controls), grid);
       field_ = (field_ ? step + carried(*field_, grid, Transform::displacement(step), limit) : step)
                    .evaluate(context_);
-      sum = (*sum + spline.controls()).evaluate(context_);
-      const Summary moves = summarize(spline.controls(), context_);
+      sum = (*sum + controls).evaluate(context_);
+      const Summary moves = summarize(controls, context_);
       goes_on = gain > 5 * pace.tolerance && std::max(moves.max, -moves.min) > 0.5 * limit;
     }
   }

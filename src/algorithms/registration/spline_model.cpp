@@ -7,6 +7,13 @@
 #include "voxlane/resample.hpp"
 
 namespace voxlane {
+namespace {
+
+/// Too weak to matter where the scans have detail. Without it a slope runs on into the air around a
+/// body, until it folds there.
+constexpr double spline_tension = 0.02;
+
+}  // namespace
 
 Geometry control_grid(const Extent& extent, double spacing) {
   Geometry grid;
@@ -39,43 +46,34 @@ Image subdivided(const Image& controls, const Geometry& grid) {
   return with_geometry(crop(smooth, {rim, grid.size}), grid);
 }
 
-Image penalty_gradient(const Image& controls, double stiffness) {
-  return 2 * laplacian(stiffness * stiffness * laplacian(controls) - spline_tension * controls);
-}
-
 SplineModel::SplineModel(const Image& controls, const Affine& pose, double stiffness)
-    : controls_(controls),
-      mean_(0 * controls),
-      square_(mean_),
+    : state_(controls_at_rest(controls)),
       pose_(poses_at_rest({pose})),
-      stiffness_(stiffness) {}
+      restraint_{stiffness, spline_tension} {}
 
 SplineModel SplineModel::after(const Image& earlier, double stiffness, double limit) {
   SplineModel further(zero_vectors(earlier.geometry()), {}, stiffness);
-  further.earlier_ = earlier;
-  further.limit_ = limit;
+  further.restraint_.earlier = earlier;
+  further.restraint_.limit = static_cast<float>(limit);
   return further;
 }
 
 Image SplineModel::pairs(const Level& level, const Geometry& lattice) const {
-  return sample_pairs(level.fixed, level.moving, lattice, pose_, controls_);
+  return sample_pairs(level.fixed, level.moving, lattice, pose_, state_);
 }
 
 void SplineModel::advance(const Image& pairs, const Image& slopes, const Adam& adam) {
-  const Geometry& grid = controls_.geometry();
-  const Image whole = earlier_ ? *earlier_ + controls_ : controls_;
-  const Image gradient = pull_on_controls(pairs, slopes, grid) *
-                             (voxel_volume(pairs.geometry()) / voxel_volume(grid)) -
-                         penalty_gradient(whole, stiffness_);
-  mean_ = adam.keep_mean * mean_ + (1 - adam.keep_mean) * gradient;
-  square_ = adam.keep_square * square_ + (1 - adam.keep_square) * gradient * gradient;
-  controls_ = clamp(controls_ + adam.rate * mean_ / (square_root(square_) + 1e-3 / grid.spacing[0]),
-                    {-limit_, limit_});
+  const Geometry& grid = state_.geometry();
+  // Points in the air, which feel next to nothing, stay where they are.
+  Adam calm = adam;
+  calm.floor = static_cast<float>(1e-3 / grid.spacing[0]);
+  state_ = advance_controls(state_, pull_on_controls(pairs, slopes, grid),
+                            voxel_volume(pairs.geometry()) / voxel_volume(grid), restraint_, calm);
 }
 
 void SplineModel::compute(const Context& context) {
-  const std::vector all = evaluate({controls_, mean_, square_, pose_}, context);
-  std::tie(controls_, mean_, square_, pose_) = std::tie(all[0], all[1], all[2], all[3]);
+  const std::vector both = evaluate({state_, pose_}, context);
+  std::tie(state_, pose_) = std::tie(both[0], both[1]);
 }
 
 }  // namespace voxlane

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "algorithms/registration/climb.hpp"
+#include "ops/matching/controls.hpp"
 
 namespace voxlane {
 
@@ -12,14 +13,6 @@ Image zero_vectors(const Geometry& grid);
 
 /// The same spline on `grid`, whose spacing is half of its own.
 Image subdivided(const Image& controls, const Geometry& grid);
-
-/// Too weak to matter where the scans have detail. Without it a slope runs on into the air around a
-/// body, until it folds there.
-constexpr double spline_tension = 0.02;
-
-/// The gradient of the penalty per mm³: stiffness² times the squared Laplacian of the control
-/// points, and the tension times their squared slopes.
-Image penalty_gradient(const Image& controls, double stiffness);
 
 /// A cubic B-spline in the fixed frame, which comes before a pose that stays as it is.
 class SplineModel final : public Model {
@@ -34,13 +27,11 @@ class SplineModel final : public Model {
   void advance(const Image& pairs, const Image& slopes, const Adam& adam) override;
   void compute(const Context& context) override;
 
-  const Image& controls() const { return controls_; }
+  Image controls() const { return controls_of(state_); }
 
  private:
-  Image controls_, mean_, square_, pose_;
-  std::optional<Image> earlier_;
-  double stiffness_;
-  double limit_ = HUGE_VAL;
+  Image state_, pose_;
+  Restraint restraint_;
 };
 
 }  // namespace voxlane

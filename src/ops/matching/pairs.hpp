@@ -15,7 +15,7 @@ enum PairComponent : std::uint8_t { pair_fixed, pair_moving, pair_gradient, pair
 /// ends, both values are NaN and the gradient is 0.
 ///
 /// `poses` (see pose.hpp) may have several rows, whose results follow one another along z.
-/// `controls` has the three components of a cubic B-spline.
+/// `controls` starts with the three components of a cubic B-spline.
 Image sample_pairs(const Image& fixed, const Image& moving, const Geometry& lattice,
                    const Image& poses, const std::optional<Image>& controls = {});
 
