@@ -190,6 +190,35 @@ TEST_P(Inversion, ConvergesWhereAWarpStretchesFivefoldAndTwistsByHalfATurn) {
   }
 }
 
+TEST_P(Inversion, UndoesAFieldThatHoldsALargeTurn) {
+  for (const double angle : {1.6, 2.2, 3.14}) {
+    for (const double far : {0, 400}) {
+      const auto turned = [=](const Point& p) {
+        const Point q{p[0] + 2 * std::sin(p[1] / 7), p[1] + 2 * std::cos(p[0] / 6), p[2]};
+        return Point{far + q[0] * std::cos(angle) - q[1] * std::sin(angle),
+                     q[0] * std::sin(angle) + q[1] * std::cos(angle), q[2] - 2 * far};
+      };
+      const Mapping warp =
+          warp_by(field_from({{51, 47, 9}, {1, 1.1, 2}, {-25, -25, -8}}, turned), false);
+      const Geometry grid{{29, 31, 5}, {1.1, 1, 1.3}, {far - 15.2, -15.1, -2.5 - 2 * far}};
+      const Volume back =
+          Volume::of(displacement_field(invert(warp.transform, grid).transform, grid), context);
+      double worst = 0;
+      std::vector<Point> targets;
+      Volume{grid}.each([&](const Index& voxel, int) {
+        Point point = targets.emplace_back(grid.point_at(voxel));
+        for (int c = 0; c < 3; ++c) point[c] += back.at(voxel, c);
+        worst = std::max(worst, gap_between(turned(point), targets.back()));
+      });
+      const std::vector found = transform_points_back(warp.transform, targets);
+      for (std::size_t i = 0; i < found.size(); ++i)
+        ASSERT_LT(gap_between(turned(found[i]), targets[i]), 0.02) << angle << ", " << far;
+      // The field is linear between its voxels.
+      EXPECT_LT(worst, 0.02) << angle << ", " << far;
+    }
+  }
+}
+
 TEST_P(Inversion, MarksTheGapThatAFieldLeavesByEnding) {
   // The field covers -0.5 to 4.5, and moves that to 1.5 to 6.5.
   const auto shifted = [](const Point& p) { return Point{p[0] + 2, p[1], p[2]}; };

@@ -82,34 +82,18 @@ class WarpSearcher {
   }
 
   Solution solve(const Triple& whole, const Triple& part) const {
-    const Vector endless = set(std::numeric_limits<Real>::infinity());
-    Triple move{set(0), set(0), set(0)};
-    Triple step = move;
-    Vector share = set(1);
-    Vector least = endless;
-    Mask is_open = hn::Eq(share, share);
-    for (int round = 0; round < max_search_rounds; ++round) {
-      Triple trial;
-      for (int i = 0; i < 3; ++i) trial[i] = hn::MulAdd(share, step[i], move[i]);
-      const Reading reading = read(whole, moved(part, trial), is_open);
-      Triple miss;
-      for (int i = 0; i < 3; ++i) miss[i] = reading.value[i] + trial[i];
-      const Vector length = hn::Sqrt(dot(miss, miss));
-      const Mask is_short =
-          hn::And(hn::Le(share, set(1.0 / least_step_divisor)), hn::Lt(length, endless));
-      const Mask helps = hn::Lt(length, least * hn::MulAdd(set(-0.01), share, set(1)));
-      const Mask is_taken = hn::And(is_open, hn::Or(helps, is_short));
-      for (int i = 0; i < 3; ++i) move[i] = hn::IfThenElse(is_taken, trial[i], move[i]);
-      least = hn::IfThenElse(is_taken, length, least);
-      const Vector enough =
-          hn::MulAdd(set(search_.precision), hn::Sqrt(dot(move, move)), set(search_.tolerance));
-      is_open = hn::AndNot(hn::Le(least, enough), is_open);
-      if (hn::AllFalse(tag, is_open)) break;
-      const Triple next = step_for(reading.gradients, miss);
-      for (int i = 0; i < 3; ++i) step[i] = hn::IfThenElse(is_taken, next[i], step[i]);
-      share = hn::IfThenElse(is_taken, hn::Min(set(4) * share, set(1)), set(0.5) * share);
+    const Mask all = hn::Eq(set(0), set(0));
+    Solution solution = search_from(whole, part, {set(0), set(0), set(0)}, all);
+    Mask is_inside = ends_inside(whole, part, solution);
+    if (const Mask is_lost = hn::Not(is_inside); !hn::AllFalse(tag, is_lost)) {
+      const Solution second = search_from(whole, part, from_middle(whole, part, is_lost), is_lost);
+      const Mask is_better = hn::And(is_lost, ends_inside(whole, part, second));
+      for (int i = 0; i < 3; ++i)
+        solution.move[i] = hn::IfThenElse(is_better, second.move[i], solution.move[i]);
+      solution.miss = hn::IfThenElse(is_better, second.miss, solution.miss);
+      is_inside = hn::Or(is_inside, is_better);
     }
-    return judged(whole, part, {move, hn::Min(least, set(1e30)), hn::Not(is_open)});
+    return judged(whole, part, solution, is_inside);
   }
 
  private:
@@ -250,27 +234,87 @@ class WarpSearcher {
     return step;
   }
 
-  /// A solution beyond the domain is none. A target that lies there too is its own.
-  HWY_INLINE Solution judged(const Triple& whole, const Triple& part, Solution solution) const {
-    const Triple place = moved(part, solution.move);
-    Mask starts_outside = hn::FirstN(tag, 0);
-    Mask ends_inside = solution.is_found;
-    for (int i = 0; i < 3; ++i) {
-      const Vector lowest = set(search_.lowest[i]) - whole[i];
-      const Vector beyond = set(search_.beyond[i]) - whole[i];
-      const Vector slack = set(search_.slack[i]);
-      starts_outside =
-          hn::Or(starts_outside, hn::Or(hn::Lt(part[i], lowest), hn::Gt(part[i], beyond)));
-      ends_inside = hn::And(
-          ends_inside, hn::And(hn::Ge(place[i], lowest - slack), hn::Le(place[i], beyond + slack)));
+  /// Only the lanes that are open are right.
+  Solution search_from(const Triple& whole, const Triple& part, Triple move, Mask is_open) const {
+    const Vector endless = set(std::numeric_limits<Real>::infinity());
+    Triple step{set(0), set(0), set(0)};
+    Vector share = set(1);
+    Vector least = endless;
+    for (int round = 0; round < max_search_rounds; ++round) {
+      Triple trial;
+      for (int i = 0; i < 3; ++i) trial[i] = hn::MulAdd(share, step[i], move[i]);
+      const Reading reading = read(whole, moved(part, trial), is_open);
+      Triple miss;
+      for (int i = 0; i < 3; ++i) miss[i] = reading.value[i] + trial[i];
+      const Vector length = hn::Sqrt(dot(miss, miss));
+      const Mask is_short =
+          hn::And(hn::Le(share, set(1.0 / least_step_divisor)), hn::Lt(length, endless));
+      const Mask helps = hn::Lt(length, least * hn::MulAdd(set(-0.01), share, set(1)));
+      const Mask is_taken = hn::And(is_open, hn::Or(helps, is_short));
+      for (int i = 0; i < 3; ++i) move[i] = hn::IfThenElse(is_taken, trial[i], move[i]);
+      least = hn::IfThenElse(is_taken, length, least);
+      const Vector enough =
+          hn::MulAdd(set(search_.precision), hn::Sqrt(dot(move, move)), set(search_.tolerance));
+      is_open = hn::AndNot(hn::Le(least, enough), is_open);
+      if (hn::AllFalse(tag, is_open)) break;
+      const Triple next = step_for(reading.gradients, miss);
+      for (int i = 0; i < 3; ++i) step[i] = hn::IfThenElse(is_taken, next[i], step[i]);
+      share = hn::IfThenElse(is_taken, hn::Min(set(4) * share, set(1)), set(0.5) * share);
     }
-    const Mask stays = hn::AndNot(ends_inside, starts_outside);
-    const Mask is_in_gap = hn::AndNot(ends_inside, solution.is_found);
+    return {move, hn::Min(least, set(1e30)), hn::Not(is_open)};
+  }
+
+  /// The move that Newton's steps find from the middle of the field, without leaving it.
+  Triple from_middle(const Triple& whole, const Triple& part, Mask wanted) const {
+    Triple place;
+    Triple move;
+    for (int i = 0; i < 3; ++i) place[i] = set((search_.first[i] + search_.last[i]) / 2) - whole[i];
+    for (int round = 0;; ++round) {
+      const Triple way{place[0] - part[0], place[1] - part[1], place[2] - part[2]};
+      for (int i = 0; i < 3; ++i) {
+        const Real* row = &search_.to_move[3 * i];
+        move[i] = dot({set(row[0]), set(row[1]), set(row[2])}, way);
+      }
+      if (round == steps_from_middle) return move;
+      Reading reading = read(whole, place, wanted);
+      for (int i = 0; i < 3; ++i) reading.value[i] = reading.value[i] + move[i];
+      const Triple next = moved(place, step_for(reading.gradients, reading.value));
+      for (int i = 0; i < 3; ++i) {
+        const Vector within =
+            hn::Clamp(next[i], set(search_.first[i]) - whole[i], set(search_.last[i]) - whole[i]);
+        place[i] = hn::IfThenElse(hn::Eq(next[i], next[i]), within, place[i]);
+      }
+    }
+  }
+
+  HWY_INLINE Mask ends_inside(const Triple& whole, const Triple& part,
+                              const Solution& solution) const {
+    const Triple place = moved(part, solution.move);
+    Mask is_inside = solution.is_found;
+    for (int i = 0; i < 3; ++i) {
+      const Vector lowest = set(search_.lowest[i]) - whole[i] - set(search_.slack[i]);
+      const Vector beyond = set(search_.beyond[i]) - whole[i] + set(search_.slack[i]);
+      is_inside = hn::And(is_inside, hn::And(hn::Ge(place[i], lowest), hn::Le(place[i], beyond)));
+    }
+    return is_inside;
+  }
+
+  /// A solution beyond the domain is none. A target that lies there too is its own.
+  HWY_INLINE Solution judged(const Triple& whole, const Triple& part, Solution solution,
+                             Mask is_inside) const {
+    Mask starts_outside = hn::FirstN(tag, 0);
+    for (int i = 0; i < 3; ++i) {
+      starts_outside =
+          hn::Or(starts_outside, hn::Or(hn::Lt(part[i], set(search_.lowest[i]) - whole[i]),
+                                        hn::Gt(part[i], set(search_.beyond[i]) - whole[i])));
+    }
+    const Mask stays = hn::AndNot(is_inside, starts_outside);
+    const Mask is_in_gap = hn::AndNot(is_inside, solution.is_found);
     for (Vector& move : solution.move) move = hn::IfThenZeroElse(stays, move);
     solution.miss = hn::IfThenZeroElse(
         stays,
         hn::IfThenElse(is_in_gap, set(std::numeric_limits<double>::quiet_NaN()), solution.miss));
-    solution.is_found = hn::Or(ends_inside, stays);
+    solution.is_found = hn::Or(is_inside, stays);
     return solution;
   }
 

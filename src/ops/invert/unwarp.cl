@@ -1,7 +1,7 @@
 // Undoes a field or a B-spline at each voxel; see unwarp.hpp. search-inl.hpp is the CPU's twin.
 //
 // Given: Position (double), TAPS (along an axis: 2 or 4), COMPONENTS (of the field), MAX_ROUNDS,
-// LEAST_STEP_DIVISOR, MAX_STEP_FACTOR.
+// STEPS_FROM_MIDDLE, LEAST_STEP_DIVISOR, MAX_STEP_FACTOR.
 
 typedef struct {
   Position at[9];
@@ -12,7 +12,7 @@ typedef struct {
 } Affine;
 
 typedef struct {
-  float to_index[9], first[3], last[3], last_cell[3], lowest[3], beyond[3], slack[3];
+  float to_index[9], to_move[9], first[3], last[3], last_cell[3], lowest[3], beyond[3], slack[3];
   float tolerance, precision;
 } Search;
 
@@ -109,13 +109,12 @@ FUNCTION void find_step(const Search* search, const float* gradients, const floa
   EACH_AXIS(i) step[i] = determinant > 0 ? -step[i] / divisor : -miss[i];
 }
 
-// Gives the miss.
-FUNCTION float find_move(GLOBAL const In* in, Layout at, const Search* search, const float* whole,
-                         const float* part, float* move) {
+// Improves `move`, and says whether it then hits. `least` becomes its miss.
+FUNCTION bool search_from(GLOBAL const In* in, Layout at, const Search* search, const float* whole,
+                          const float* part, float* move, float* least) {
   float step[3] = {0, 0, 0};
   float share = 1;
-  float least = INFINITY;
-  bool is_found = false;
+  *least = INFINITY;
   UNROLL_BY(1)
   for (int round = 0; round < MAX_ROUNDS; ++round) {
     float trial[3], place[3], miss[3], gradients[9];
@@ -125,28 +124,72 @@ FUNCTION float find_move(GLOBAL const In* in, Layout at, const Search* search, c
     EACH_AXIS(i) miss[i] += trial[i];
     const float length = sqrt(squared(miss));
     const bool is_short = share * LEAST_STEP_DIVISOR <= 1 && length < INFINITY;
-    if (!(length < least * fma(-0.01f, share, 1.0f)) && !is_short) {
+    if (!(length < *least * fma(-0.01f, share, 1.0f)) && !is_short) {
       share *= 0.5f;
       continue;
     }
     EACH_AXIS(i) move[i] = trial[i];
-    least = length;
-    is_found = length <= fma(search->precision, sqrt(squared(move)), search->tolerance);
-    if (is_found) break;
+    *least = length;
+    if (length <= fma(search->precision, sqrt(squared(move)), search->tolerance)) return true;
     find_step(search, gradients, miss, step);
     share = fmin(4 * share, 1.0f);
   }
+  return false;
+}
+
+// The move that Newton's steps find from the middle of the field, without leaving it.
+FUNCTION void from_middle(GLOBAL const In* in, Layout at, const Search* search, const float* whole,
+                          const float* part, float* move) {
+  float place[3];
+  EACH_AXIS(i) place[i] = (search->first[i] + search->last[i]) / 2 - whole[i];
+  UNROLL_BY(1)
+  for (int round = 0;; ++round) {
+    float way[3], miss[3], gradients[9], step[3];
+    EACH_AXIS(i) way[i] = place[i] - part[i];
+    EACH_AXIS(i) move[i] = row_times(search->to_move, i, way);
+    if (round == STEPS_FROM_MIDDLE) return;
+    read_field(in, at, search, whole, place, miss, gradients);
+    EACH_AXIS(i) miss[i] += move[i];
+    find_step(search, gradients, miss, step);
+    EACH_AXIS(i) {
+      const float next = place[i] + row_times(search->to_index, i, step);
+      if (next == next)
+        place[i] = fmin(fmax(next, search->first[i] - whole[i]), search->last[i] - whole[i]);
+    }
+  }
+}
+
+FUNCTION bool ends_inside(const Search* search, const float* whole, const float* part,
+                          const float* move) {
+  bool is_inside = true;
+  EACH_AXIS(i) {
+    const float place = part[i] + row_times(search->to_index, i, move);
+    is_inside &= place >= search->lowest[i] - whole[i] - search->slack[i] &&
+                 place <= search->beyond[i] - whole[i] + search->slack[i];
+  }
+  return is_inside;
+}
+
+// Gives the miss.
+FUNCTION float find_move(GLOBAL const In* in, Layout at, const Search* search, const float* whole,
+                         const float* part, float* move) {
+  float least;
+  const bool is_found = search_from(in, at, search, whole, part, move, &least);
+  if (is_found && ends_inside(search, whole, part, move)) return least;
+
+  float second[3], second_miss;
+  from_middle(in, at, search, whole, part, second);
+  if (search_from(in, at, search, whole, part, second, &second_miss) &&
+      ends_inside(search, whole, part, second)) {
+    EACH_AXIS(i) move[i] = second[i];
+    return second_miss;
+  }
 
   bool starts_inside = true;
-  bool ends_inside = true;
   EACH_AXIS(i) {
-    const float lowest = search->lowest[i] - whole[i];
-    const float beyond = search->beyond[i] - whole[i];
-    const float place = part[i] + row_times(search->to_index, i, move);
-    starts_inside &= !(part[i] < lowest || part[i] > beyond);
-    ends_inside &= place >= lowest - search->slack[i] && place <= beyond + search->slack[i];
+    starts_inside &=
+        !(part[i] < search->lowest[i] - whole[i] || part[i] > search->beyond[i] - whole[i]);
   }
-  if (is_found && ends_inside) return least;
   if (starts_inside) return is_found ? float_from_bits(0x7fc00000u) : fmin(least, 1e30f);
   EACH_AXIS(i) move[i] = 0;
   return 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/grid.hpp"
+
 namespace voxlane {
 
 template <class Real>
@@ -9,6 +11,7 @@ WarpSearch<Real>::WarpSearch(const TransformParts::Warp& warp, double voxel) {
   const Geometry& grid = warp.field.geometry();
   const auto real = [](auto value) { return static_cast<Real>(value); };
   std::ranges::transform(point_to_index(grid), to_index.begin(), real);
+  std::ranges::transform(index_to_point(grid).matrix, to_move.begin(), real);
   constexpr bool is_float = sizeof(Real) == 4;
   precision = real(is_float ? 2e-6 : 1e-13);
   // A position is rounded within its cell, which may be far larger than the voxel.
@@ -38,6 +41,7 @@ void Unwarp::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) con
                  .define("TAPS", is_bspline ? 4 : 2)
                  .define("COMPONENTS", inputs[0].components)
                  .define("MAX_ROUNDS", max_search_rounds)
+                 .define("STEPS_FROM_MIDDLE", steps_from_middle)
                  .define("LEAST_STEP_DIVISOR", least_step_divisor)
                  .define("MAX_STEP_FACTOR", max_step_factor)
                  .groups_per_unit(2),

@@ -5,6 +5,9 @@
 // Newton's method does it, with the step halved until the miss shrinks. Iterating d = -u(y + d)
 // fails wherever u stretches to twice the length or more. Since u drops to 0 at the faces of its
 // domain, the search sees it carried on beyond them, and the result is judged afterwards.
+//
+// The search starts at the target. If it does not end in the domain, as when u holds a large turn,
+// it starts again where a few plain steps lead from the domain's middle.
 
 #include <array>
 
@@ -21,8 +24,8 @@ struct WarpSearch {
   /// `voxel` is the length in mm against which a miss counts as small.
   WarpSearch(const TransformParts::Warp& warp, double voxel);
 
-  /// From a move to what it adds to a position.
-  std::array<Real, 9> to_index;
+  /// From a move to what it adds to a position, and back.
+  std::array<Real, 9> to_index, to_move;
   /// The field is read from `first` to `last`, in cells that start at or before `last_cell`.
   Triple first, last, last_cell;
   /// The domain, and by how much a solution that belongs on a face may lie beyond it.
@@ -33,6 +36,7 @@ struct WarpSearch {
 
 /// The search's limits, which the kernel is given too.
 constexpr int max_search_rounds = 100;
+constexpr int steps_from_middle = 4;
 /// So short a step is taken even if it does not help, which gets it over a linear field's creases.
 constexpr int least_step_divisor = 64;
 /// A step is at most so many times the miss, where the field is nearly singular.
