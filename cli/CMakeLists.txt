@@ -1,9 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(voxlane_cli apply.cpp demo.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp
-               measure.cpp point_file.cpp progress_bar.cpp register.cpp results_folder.cpp run.cpp
-               signals.cpp vessel_tree.cpp vessels.cpp)
+add_executable(voxlane_cli apply.cpp cells.cpp demo.cpp info.cpp inputs.cpp job.cpp lists.cpp
+               main.cpp measure.cpp point_file.cpp progress_bar.cpp register.cpp results_folder.cpp
+               run.cpp signals.cpp vessel_tree.cpp vessels.cpp)
 target_link_libraries(voxlane_cli
   PRIVATE voxlane::io CLI11::CLI11 fmt::fmt TBB::tbb nlohmann_json::nlohmann_json)
 target_compile_definitions(voxlane_cli PRIVATE VOXLANE_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "point_file.hpp"
@@ -13,12 +15,14 @@ namespace {
 /// The height S of a plane in which the transform acts on L and P alone, if it is such a one.
 std::optional<double> plane_of(const Transform& transform) {
   std::optional<double> height;
-  for (const auto& [m, translation, vectors, is_bspline] : transform.links()) {
-    if (m[2] != 0 || m[5] != 0 || m[6] != 0 || m[7] != 0 || m[8] != 1 || translation[2] != 0)
+  for (const Transform::Link& link : transform.links()) {
+    const auto& m = link.matrix;
+    if (m[2] != 0 || m[5] != 0 || m[6] != 0 || m[7] != 0 || m[8] != 1 || link.translation[2] != 0)
       return {};
-    if (!vectors) continue;
-    const Geometry& grid = vectors->geometry();
-    if (vectors->components() == 3 || grid.direction[6] != 0 || grid.direction[7] != 0) return {};
+    if (!link.vectors) continue;
+    const Geometry& grid = link.vectors->geometry();
+    if (link.vectors->components() == 3 || grid.direction[6] != 0 || grid.direction[7] != 0)
+      return {};
     height = grid.origin[2];
   }
   return height.value_or(0);
@@ -30,19 +34,63 @@ void warn_of_folds(const Transform& transform, const Context& context) {
              "voxlane: warning: the transform folds, so in places its inverse is one of several\n");
 }
 
+/// As in ITK, a field does not move what lies beyond it, though it may hold a scan's whole motion.
+void warn_of_points_beyond(const Transform& transform, std::vector<Point> points,
+                           const Context& context) {
+  std::set<std::size_t> beyond;
+  for (const Transform::Link& link : transform.links()) {
+    if (!link.vectors) {
+      points = transform_points(Transform::affine(link.matrix, link.translation), points, context);
+      continue;
+    }
+    const auto warp = link.is_bspline ? Transform::bspline : Transform::displacement;
+    const std::vector pushed = transform_points(warp(0 * *link.vectors + 1), points, context);
+    for (std::size_t i = 0; i < points.size(); ++i)
+      if (pushed[i] == points[i]) beyond.insert(i);
+    points = transform_points(warp(*link.vectors), points, context);
+  }
+  if (beyond.empty()) return;
+  fmt::print(stderr,
+             "voxlane: warning: {} of {} points lie beyond a field or B-spline, which does not "
+             "move them\n",
+             beyond.size(), points.size());
+}
+
+/// 1 where the result comes from an image on `grid`, and 0 elsewhere.
+Image coverage(Geometry grid, ResampleOptions options) {
+  // A few ones in its place spare reading it twice.
+  const Geometry whole = grid;
+  for (int axis = 0; axis < grid.dimension(); ++axis) {
+    grid.size[axis] = std::min<std::int64_t>(whole.size[axis], 2);
+    grid.spacing[axis] *=
+        static_cast<double>(whole.size[axis]) / static_cast<double>(grid.size[axis]);
+    const double inwards = (grid.spacing[axis] - whole.spacing[axis]) / 2;
+    for (int i = 0; i < 3; ++i) grid.origin[i] += inwards * grid.direction[3 * i + axis];
+  }
+  options.interpolation = Interpolation::nearest;
+  options.value = 0;
+  return resample(Image(std::vector<std::uint8_t>(grid.voxel_count(), 1), grid), options);
+}
+
+void warn_if_empty(const Image& covered, const Context& context) {
+  if (summarize(covered, context).max > 0) return;
+  fmt::print(stderr,
+             "voxlane: warning: all of the result lies beyond IN; check --like and --inverse\n");
+}
+
 void apply_to_points(const ApplyArguments& arguments, const Transform& transform, const Job& job) {
   if (arguments.like || arguments.labels || arguments.interpolation || arguments.value)
     throw Error(
         "--like, --labels, --interpolation and --value are for images, and IN holds points");
   const bool prints = arguments.output == "-";
   if (!prints && !is_point_file(arguments.output))
-    throw Error("points are written to a .csv, .tsv, .txt or .pts file, or - to print them");
+    throw Error("points are written to a .csv, .tsv, .txt, .pts or .fcsv file, or - to print them");
   const std::optional<double> plane = plane_of(transform);
   const PointFile file(arguments.input, plane ? 2 : 3);
-  std::vector points = file.points();
-  for (Point& point : points) point[2] = plane.value_or(point[2]);
-  points = (arguments.inverse ? transform_points_back : transform_points)(transform, points,
-                                                                          job.context());
+  std::vector given = file.points();
+  for (Point& point : given) point[2] = plane.value_or(point[2]);
+  const std::vector points = (arguments.inverse ? transform_points_back : transform_points)(
+      transform, given, job.context());
   if (arguments.inverse) warn_of_folds(transform, job.context());
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (std::isfinite(points[i][0] + points[i][1] + points[i][2])) continue;
@@ -50,6 +98,7 @@ void apply_to_points(const ApplyArguments& arguments, const Transform& transform
                             arguments.inverse ? "no point was found that the transform takes there"
                                               : "the transform is not finite there"));
   }
+  warn_of_points_beyond(transform, arguments.inverse ? points : given, job.context());
   const std::string text = file.text_with(points);
   prints ? fmt::print("{}", text) : write_text(arguments.output, text);
 }
@@ -61,12 +110,17 @@ Image resample_back(const Image& image, ResampleOptions options, const Geometry&
   const Inverse inverse = invert(forward, grid);
   options.transform = inverse.transform;
   const std::vector links = forward.links();
-  if (links.size() == 1 && !links[0].vectors) return resample(image, options);
+  const Image covered = coverage(image.geometry(), options);
+  if (links.size() == 1 && !links[0].vectors) {
+    warn_if_empty(covered, context);
+    return resample(image, options);
+  }
 
   const double voxel =
       *std::min_element(grid.spacing.begin(), grid.spacing.begin() + grid.dimension());
   const std::vector results =
-      evaluate({resample(image, options), inverse.residual > 0.01 * voxel}, context);
+      evaluate({resample(image, options), inverse.residual > 0.01 * voxel, covered}, context);
+  warn_if_empty(results[2], context);
   warn_of_folds(forward, context);
   if (const Summary missed = summarize(results[1], context); missed.max > 0) {
     fmt::print(stderr,
@@ -78,6 +132,9 @@ Image resample_back(const Image& image, ResampleOptions options, const Geometry&
 
 void apply_to_image(const ApplyArguments& arguments, const Transform& transform, const Job& job,
                     const JobOptions& options) {
+  const std::string extension = lower_case_extension(arguments.output);
+  if (arguments.labels && (extension == ".jpg" || extension == ".jpeg"))
+    throw Error("JPEG would mix the labels; write a .png");
   const Image image = load(arguments.input, options);
   const Geometry grid = (arguments.like ? load(*arguments.like, options) : image).geometry();
   const ResampleOptions settings{
@@ -86,6 +143,7 @@ void apply_to_image(const ApplyArguments& arguments, const Transform& transform,
       .interpolation = arguments.labels ? Interpolation::nearest
                                         : arguments.interpolation.value_or(Interpolation::linear),
       .value = arguments.value.value_or(0)};
+  if (!arguments.inverse) warn_if_empty(coverage(image.geometry(), settings), job.context());
   const Image result = arguments.inverse ? resample_back(image, settings, grid, job.context())
                                          : resample(image, settings);
   // Labels must not be rescaled to fit a picture.
@@ -98,13 +156,14 @@ void apply_to_image(const ApplyArguments& arguments, const Transform& transform,
 void apply(const ApplyArguments& arguments, const JobOptions& options) {
   for (const std::string& path : {arguments.transform, arguments.input, arguments.output})
     protect_from_stats(path, options);
-  for (const std::string& kept : {arguments.transform, arguments.like.value_or("")}) {
+  const auto is_replaced = [&](const std::string& path) {
     std::error_code is_missing;
-    if (std::filesystem::equivalent(kept, arguments.output, is_missing) &&
-        !std::filesystem::equivalent(kept, arguments.input, is_missing)) {
-      throw Error(fmt::format("the result would replace {}", kept));
-    }
-  }
+    return std::filesystem::equivalent(path, arguments.output, is_missing);
+  };
+  if (is_replaced(arguments.transform))
+    throw Error(fmt::format("the result would replace {}", arguments.transform));
+  if (arguments.like && is_replaced(*arguments.like) && !is_replaced(arguments.input))
+    throw Error(fmt::format("the result would replace {}", *arguments.like));
   const Job job(options);
   const Transform transform = read_transform(arguments.transform);
   is_point_file(arguments.input) ? apply_to_points(arguments, transform, job)

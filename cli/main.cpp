@@ -287,7 +287,10 @@ int main(int argc, char** argv) {
   command = app.add_subcommand("apply", "Carry an image, labels or points through a transform");
   add_apply_options(*command, apply_arguments);
   add_job_options(*command, job);
-  command->callback([&] { cli::apply(apply_arguments, job); });
+  command->callback([&] {
+    if (job.plans && apply_arguments.output == "-") job.plans = stderr;
+    cli::apply(apply_arguments, job);
+  });
 
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");

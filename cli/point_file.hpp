@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,14 +39,25 @@ class PointFile {
 
   void parse();
   void find_rows();
-  void take_elastix_header();
-  void take_column_names();
-  void check_commas(std::size_t names) const;
+
+  /// Of a comment such as `# key = value`.
+  std::optional<std::string_view> setting(std::string_view key) const;
+
+  // Each says whether there is one.
+  bool take_elastix_header();
+  bool take_slicer_header();
+  bool take_header();
+
+  void take_columns(const std::vector<std::string>& names);
+  void check_widths(std::size_t width) const;
+  void check_unnamed_columns() const;
+  void check_comments() const;
   double number_in(const Row& row, std::size_t column);
 
   std::string text_;
   std::vector<Row> rows_;
-  /// A space stands for any run of blanks.
+  /// From behind their #.
+  std::vector<Row> comments_;
   char separator_ = ' ';
   bool has_decimal_commas_ = false;
   bool has_decimal_points_ = false;

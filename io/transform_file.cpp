@@ -102,6 +102,8 @@ Transform linear_transform(const SavedTransform& saved) {
   std::string type = saved.type;
   if (const auto at = type.find("_float_"); at != std::string::npos)
     type.replace(at, 7, "_double_");
+  // ANTs and ITK-SNAP save an affine map under the name of its base class.
+  if (saved.is("MatrixOffsetTransformBase")) type.replace(0, type.find('_'), "AffineTransform");
   itk::TransformFactoryBase::GetFactory();
   const itk::LightObject::Pointer made = itk::ObjectFactoryBase::CreateInstance(type.c_str());
   if (!made) refuse("ITK knows no {}", saved.type);

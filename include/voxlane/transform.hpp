@@ -67,7 +67,7 @@ VOXLANE_API Image displacement_field(const Transform& transform, const Geometry&
 /// volumes grow. At 0 or below, the field folds.
 VOXLANE_API Image jacobian_determinant(const Image& field);
 
-/// Whether a field or a B-spline in the transform folds, so that several points map to one.
+/// Whether `jacobian_determinant` finds a fold in a field or a B-spline of the transform.
 VOXLANE_API bool folds(const Transform& transform, const Context& context = {});
 
 struct Inverse {

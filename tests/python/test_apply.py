@@ -101,6 +101,20 @@ def shift():
         ("# tip\n1\t2\t3\t007 é\n", "# tip\n11\t22\t33.25\t007 é\n"),
         ("x;y;z;note\n1,5;2;3;1.0\n", "x;y;z;note\n11,5;22;33,25;1.0\n"),
         ("point\n1\n 1e0  2 +3 left, upper\n", "point\n1\n 11  22 33.25 left, upper\n"),
+        ("# id,x,y,z\n7,1,2,3\n", "# id,x,y,z\n7,11,22,33.25\n"),
+        ("#,x,y,z\n7,1,2,3\n", "#,x,y,z\n7,11,22,33.25\n"),
+        ("# z y x\n3 2 1\n#3 2 1\n", "# z y x\n33.25 22 11\n#3 2 1\n"),
+        ("x (mm) y (mm) z (mm) a b\n1 2 3 4 5", "x (mm) y (mm) z (mm) a b\n11 22 33.25 4 5"),
+        ("Δx,Δy,Δz,x,y,z\n4,5,6,1,2,3", "Δx,Δy,Δz,x,y,z\n4,5,6,11,22,33.25"),
+        ("sep=;\nx;y;z;note\n1;2;3", "sep=;\nx;y;z;note\n11;22;33.25"),
+        (
+            "label,centroid_l,centroid_p,centroid_s\n1,1,2,3",
+            "label,centroid_l,centroid_p,centroid_s\n1,11,22,33.25",
+        ),
+        (
+            "# CoordinateSystem = LPS\n# columns = id,x,y,z,label\n1,1,2,3,F-1,2,0\n",
+            "# CoordinateSystem = LPS\n# columns = id,x,y,z,label\n1,11,22,33.25,F-1,2,0\n",
+        ),
     ],
 )
 def test_points_keep_their_layout(apply, before, after):
@@ -123,6 +137,15 @@ def test_points_keep_their_layout(apply, before, after):
         ("label,r,a,s\nF,1,2,3\n", "RAS"),
         ("id,u,v,w\n0,1,2,3\n", "x, y and z"),
         ("x,y,z\n", "no points"),
+        ("# r,a,s\n1,2,3\n", "RAS"),
+        ("# CoordinateSystem = 0\n# columns = id,x,y,z\n1,1,2,3\n", "not LPS"),
+        ("# columns = label,x,y,z\nF,1,2,3\n", "not LPS"),
+        ('"x" "y" "z"\n"1" 4 5 6\n', "name every column"),
+        ("x\ty\tz\n1\t4\t5\t6\n", "name every column"),
+        ("x,y,z,X\n1,2,3,4\n", "several columns"),
+        ("-x,-y,z\n1,2,3\n", "x, y and z"),
+        ("0 4 5 6\n1 7 8 9\n", "may number"),
+        ("name,x,y,z\n#1,4,5,6\nB,7,8,9\n", "line 2"),
     ],
 )
 def test_doubtful_points_are_refused_and_left_as_they_are(apply, text, cause):
@@ -137,3 +160,30 @@ def test_the_result_never_replaces_the_transform(apply):
     Path("in.csv").write_text("1,2,3")
     path = written(euler(noise(VOLUME)), "t.txt")
     assert "would replace" in apply(path, "in.csv", path, check=False).stderr
+    field = saved(displacements(noise(VOLUME)), "field.mha")
+    assert "would replace" in apply(field, field, field, check=False).stderr
+
+
+def test_what_a_transform_does_not_reach_gets_a_warning(apply):
+    image = noise(VOLUME)
+    np.savetxt("in.txt", [*points_in(image), [900, 0, 0]])
+    spline = sitk.CompositeTransform([affine(image), gentle_chain(image).GetNthTransform(1)])
+    assert "1 of 41 points lie beyond" in apply(written(spline, "t.h5"), "in.txt", "-").stderr
+    files = saved(image, "in.mha"), "out.mha"
+    far = written(sitk.TranslationTransform(3, [900, 0, 0]), "far.tfm")
+    for way in ([], ["--inverse"]):
+        assert "lies beyond IN" in apply(far, *files, *way).stderr
+        assert apply(written(euler(image), "near.tfm"), *files, *way).stderr == ""
+
+
+def test_labels_are_not_written_as_jpeg(apply):
+    files = shift(), saved(noise(SLICE, "uint8"), "in.mha"), "out.jpg"
+    assert "mix the labels" in apply(*files, "--labels", check=False).stderr
+
+
+def test_the_affine_map_of_ants_and_itk_snap(apply):
+    path = Path(written(affine(noise(VOLUME)), "t.txt"))
+    path.write_text(path.read_text().replace("AffineTransform", "MatrixOffsetTransformBase"))
+    Path("in.txt").write_text("1 2 3")
+    found = [float(word) for word in apply(path, "in.txt", "-").stdout.split()]
+    np.testing.assert_allclose(found, sitk.ReadTransform(path).TransformPoint([1, 2, 3]))
