@@ -71,7 +71,7 @@ struct Registration {
   /// At the finest level, where the headers or `initial` put the scans; NaN if they do not meet.
   double metric_before = 0;
   double metric_after = 0;
-  double overlap = 0;         ///< the share of the fixed scan, or its mask, that found moving voxels
+  double overlap = 0;  ///< the share of the fixed scan, or its mask, that found moving voxels
   double least_jacobian = 1;  ///< over the fixed grid; at 0 or below, the transform folds
   bool improved = false;
   bool corrected_fixed_bias = false;

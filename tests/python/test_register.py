@@ -237,6 +237,15 @@ def test_reruns_and_thread_counts_give_the_same_bytes(register, pairs, tmp_path)
     assert outputs(1) == outputs(2) == outputs(7) == outputs(2)
 
 
+def test_a_memory_budget_changes_no_byte_or_names_what_it_lacks(register, pairs, tmp_path):
+    files = pairs[3].fixed, pairs[3].moving, tmp_path
+    register(*files)
+    whole = [(tmp_path / name).read_bytes() for name in VOLUMES]
+    assert re.search(r"needs \d+ bytes", register(*files, "--memory", "200K", check=False).stderr)
+    register(*files, "--memory", "12M")
+    assert whole == [(tmp_path / name).read_bytes() for name in VOLUMES]
+
+
 def test_scans_that_do_not_meet_and_a_name_that_is_not_text(register, pairs, tmp_path):
     pair = pairs[2]
     moving = sitk.ReadImage(pair.moving)

@@ -97,7 +97,7 @@ std::vector<Guess> first_guesses(const ScanPair& pair, const Affine& headers,
 }
 
 /// How far two poses put a corner of `extent` apart, at most.
-double distance_between(const Affine& a, const Affine& b, const Extent& extent) {
+double furthest_apart(const Affine& a, const Affine& b, const Extent& extent) {
   double most = 0;
   for (int corner = 0; corner < 8; ++corner) {
     const Point p = a(extent.corner(corner));
@@ -143,7 +143,7 @@ void shortlist(std::vector<Guess>& guesses, std::size_t count, const Extent& ext
   std::vector<Guess> kept;
   for (const Guess& guess : guesses) {
     const auto is_like = [&](const Guess& other) {
-      return distance_between(guess.pose, other.pose, extent) < extent.width() / 16;
+      return furthest_apart(guess.pose, other.pose, extent) < extent.width() / 16;
     };
     if (kept.size() < count && std::ranges::none_of(kept, is_like)) kept.push_back(guess);
   }

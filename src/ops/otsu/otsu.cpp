@@ -115,7 +115,7 @@ class Edges final : public OtsuOp {
 };
 
 /// The highest value of the dark class, given the counts as the second input.
-class Level final : public OtsuOp {
+class OtsuLevel final : public OtsuOp {
  public:
   using OtsuOp::OtsuOp;
 
@@ -156,7 +156,7 @@ Image otsu(const Image& image, const OtsuOptions& options) {
       size_of(type) == 1 ? numbers({lowest - 0.5, highest + 0.5}, real) : finite_range(image);
   const Image edges = Node::computing("bin edges", {{.size = {options.bins + 1, 1, 1}}, real},
                                       std::make_unique<Edges>(type), {range});
-  const Image level = Node::computing("otsu level", {{}, real}, std::make_unique<Level>(type),
+  const Image level = Node::computing("otsu level", {{}, real}, std::make_unique<OtsuLevel>(type),
                                       {range, count_in_bins(image, edges)});
   Expression e;
   const int value = e.convert(e.voxel(image), real);
