@@ -19,10 +19,11 @@ std::string last_name_of(const std::filesystem::path& path) {
 }
 
 void print_summary(const Registration& fit, const std::filesystem::path& folder) {
-  fmt::print(
-      "metric   from {} to {:.4g}, in {} stages and {:.3g} s\n",
-      std::isnan(fit.metric_before) ? "no overlap" : fmt::format("{:.4g}", fit.metric_before),
-      fit.metric_after, fit.stages.size(), fit.seconds);
+  const auto spelt = [](double metric) {
+    return std::isnan(metric) ? "no overlap" : fmt::format("{:.4g}", metric);
+  };
+  fmt::print("metric   from {} to {}, in {} stages and {:.3g} s\n", spelt(fit.metric_before),
+             spelt(fit.metric_after), fit.stages.size(), fit.seconds);
   fmt::print("overlap  {:.1f}% of the fixed {}\n", 100 * fit.overlap,
              fit.options.fixed_mask ? "mask" : "scan");
   fmt::print("Jacobian {:.3g} at the least\n", fit.least_jacobian);

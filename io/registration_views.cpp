@@ -69,15 +69,23 @@ std::vector<Geometry> canvases_of(const Registration& fit, const Context& contex
 enum Layer : std::uint8_t { fixed_layer, before_layer, after_layer, field_layer, jacobian_layer };
 constexpr int layer_count = 5;
 
+Image in_grey(const Image& scan) {
+  if (scan.components() == 1) return scan;
+  return (component(scan, {0}) + component(scan, {1}) + component(scan, {2})) / 3;
+}
+
 std::array<Image, layer_count> layers_on(const Geometry& canvas, const Registration& fit) {
   const auto shown = [&](const Image& image, const Transform& transform) {
     return cast(resample(image, {.like = canvas, .transform = transform, .value = beyond_the_scan}),
                 {});
   };
-  const Image field = displacement_field(fit.transform, fit.fixed.geometry());
-  return {shown(fit.fixed, {}), shown(fit.moving, fit.options.initial.value_or(Transform())),
-          shown(fit.moving, fit.transform), shown(field, {}),
-          shown(jacobian_determinant(field), {})};
+  const Geometry& grid = fit.fixed.geometry();
+  // The start may mirror, or lead to another plane.
+  const Transform change = fit.transform.then(invert(fit.start, grid).transform);
+  return {shown(in_grey(fit.fixed), {}), shown(in_grey(fit.moving), fit.start),
+          shown(in_grey(fit.moving), fit.transform),
+          shown(displacement_field(fit.transform, grid), {}),
+          shown(jacobian_determinant(displacement_field(change, grid)), {})};
 }
 
 /// Pictures are small, so they are painted on the host, where no kernel needs compiling.

@@ -66,13 +66,15 @@ struct Registration {
   Image moving;  ///< as given
   /// Takes fixed points to moving ones, so `resample` with it puts the moving scan on the fixed.
   Transform transform;
+  /// Where the headers or `initial` put the scans. It lays the planes of 2D ones on each other.
+  Transform start;
   /// With the lengths that were chosen, where the model and the metric use them.
   RegistrationOptions options;
-  /// At the finest level, where the headers or `initial` put the scans; NaN if they do not meet.
+  /// At the finest level; NaN where the scans do not meet.
   double metric_before = 0;
   double metric_after = 0;
   double overlap = 0;  ///< the share of the fixed scan, or its mask, that found moving voxels
-  double least_jacobian = 1;  ///< over the fixed grid; at 0 or below, the transform folds
+  double least_jacobian = 1;  ///< apart from any mirroring; at 0 or below, the transform folds
   bool improved = false;
   bool corrected_fixed_bias = false;
   bool corrected_moving_bias = false;

@@ -205,6 +205,49 @@ TEST_F(Register, HounsfieldUnitsHaveNoShading) {
   EXPECT_FALSE(result.corrected_moving_bias);
 }
 
+TEST_F(Register, ThePaddingOfACtDoesNotCount) {
+  for (const double padding : {-2048, -32768}) {
+    EggScans scans(3, motion_for(TransformModel::rigid, 3), Marble::rising);
+    for (Volume* scan : {&scans.fixed, &scans.moving}) {
+      scan->each([&](const Index& voxel, int) {
+        const Point p = scan->geometry.point_at(voxel);
+        scan->at(voxel) = std::hypot(p[0], p[1]) > 28 ? padding : scan->at(voxel) / 2 - 1000;
+      });
+    }
+    scans.expect_within(0.1, scans.fit({TransformModel::rigid}, cpu));
+  }
+}
+
+TEST_F(Register, AStrippedScanIsNotStretchedOverWhatItLacks) {
+  EggScans scans(3, motion_for(TransformModel::bspline, 3), Marble::rising);
+  scans.fixed.each([&](const Index& voxel, int) {
+    const double radius = Marble::radius(scans.truth(scans.fixed.geometry.point_at(voxel)));
+    if (radius > 1.07 && radius < 1.3) scans.fixed.at(voxel) = 900;
+  });
+  for (const TransformModel model : {TransformModel::bspline, TransformModel::diffeomorphic})
+    scans.expect_within(0.4, scans.fit({model}, cpu));
+}
+
+TEST_F(Register, AMirrorIsNoFold) {
+  const Transform mirror = Transform::affine({-1, 0, 0, 0, 1, 0, 0, 0, 1});
+  for (const TransformModel model : all_models) {
+    EggScans scans(2, model);
+    Geometry& grid = scans.moving.geometry;
+    for (double* along_l : {&grid.origin[0], &grid.direction[0], &grid.direction[1]})
+      *along_l *= -1;
+    Registration result = scans.fit({.transform = model, .initial = mirror}, cpu);
+    result.transform = result.transform.then(mirror);
+    scans.expect_within(allowed_for(model), result);
+  }
+}
+
+TEST_F(Register, NoLevelIsFinerThanTheVoxels) {
+  const EggScans scans(2, TransformModel::bspline);
+  const Registration result = scans.fit({.resolution = 1e-300}, cpu);
+  EXPECT_EQ(result.options.resolution, 0.7);
+  scans.expect_within(0.4, result);
+}
+
 TEST_F(Register, TheSearchFindsFarAndTurnedScans) {
   for (const int dimension : {2, 3}) {
     for (const double degrees : {0, 70, 180}) {

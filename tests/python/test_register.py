@@ -260,6 +260,41 @@ def test_scans_that_do_not_meet_and_a_name_that_is_not_text(register, pairs, tmp
     assert np.linalg.norm(misses[pair.inside], axis=-1).mean() < 2
 
 
+def test_colour_pictures_and_masks_count_as_their_grey(register, pairs, tmp_path):
+    def coloured(path, name):
+        sitk.WriteImage(sitk.Compose([sitk.ReadImage(path)] * 3), tmp_path / name)
+        return tmp_path / name
+
+    pair = pairs[2]
+    mask = Pair.save(pair.inside.astype(np.uint8), pair.grid, tmp_path / "mask.mha")
+    register(pair.fixed, pair.moving, tmp_path / "grey", "--fixed-mask", mask)
+    scans = coloured(pair.fixed, "f.mha"), coloured(pair.moving, "m.mha")
+    register(*scans, tmp_path / "colour", "--fixed-mask", coloured(mask, "k.mha"))
+    assert pair.error_in(tmp_path / "colour") < 0.4
+    assert voxels(tmp_path / "colour/warped.nii.gz").shape == (*pair.inside.shape, 3)
+    pages = [(tmp_path / each / "report.html").read_text() for each in ("grey", "colour")]
+    for grey, colour in zip(*map(pictures_in, pages), strict=True):
+        assert np.abs(grey.astype(int) - colour).mean() < 2
+
+
+@pytest.mark.parametrize("degrees", [0, 20, 90])
+def test_slices_in_different_planes(register, pairs, degrees, tmp_path):
+    pair = pairs[2]
+    moving = sitk.JoinSeries([sitk.ReadImage(pair.moving)], 12, 1)
+    tilt = Rotation.from_rotvec([degrees, 0, 0], degrees=True).as_matrix()
+    moving.SetDirection((tilt @ np.reshape(moving.GetDirection(), (3, 3))).ravel())
+    sitk.WriteImage(moving, tmp_path / "m.mha")
+    register(pair.fixed, pair.moving, tmp_path / "flat")
+    register(pair.fixed, tmp_path / "m.mha", tmp_path)
+    if degrees == 90:
+        # The headers say nothing of a mirror then.
+        assert report_in(tmp_path)["overlap"] > 0.5
+        return
+    assert report_in(tmp_path)["warnings"] == []
+    misses = voxels(tmp_path / "warped.nii.gz") - voxels(tmp_path / "flat/warped.nii.gz")
+    assert np.abs(misses[pair.inside]).mean() < 20
+
+
 def test_a_doubtful_fit_warns_and_is_written(register, pairs, tmp_path):
     pair = pairs[2]
     noise = Pair.save(

@@ -32,6 +32,9 @@ class Fit {
   /// As it matches the scans now.
   Image pairs(const Level& level) const { return pairs(level, level.sampler.lattice(-1)); }
 
+  /// Drops the B-spline.
+  void straighten() { controls_.reset(); }
+
   const Affine& pose() const { return pose_; }
   const std::vector<RegistrationStage>& stages() const { return stages_; }
 

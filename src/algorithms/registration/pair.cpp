@@ -34,6 +34,12 @@ void ScanPair::narrow_to(const Affine& pose) {
   extent = fixed.extent().near(moving.extent().mapped(undone(pose)), lengths.width / 8);
 }
 
+void ScanPair::drop_blank(const Context& context) {
+  // A rim of it stays, since an outline may be all that a scan shows.
+  moving = moving.without_blank(lengths.resolution, context);
+  moving_levels = evaluate(moving.pyramid(lengths.resolution, lengths.levels), context);
+}
+
 ScanPair ScanPair::swapped() const {
   ScanPair other = *this;
   std::swap(other.fixed, other.moving);

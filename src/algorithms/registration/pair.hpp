@@ -16,6 +16,9 @@ struct ScanPair {
   /// Samples only where `pose` brings the moving scan near.
   void narrow_to(const Affine& pose);
 
+  /// Masks the moving scan's blank background.
+  void drop_blank(const Context& context);
+
   /// With the scans' roles exchanged.
   ScanPair swapped() const;
 

@@ -6,6 +6,9 @@
 #include "algorithms/registration/timer.hpp"
 #include "algorithms/registration/verdict.hpp"
 #include "core/check.hpp"
+#include "ops/matching/pairs.hpp"
+#include "voxlane/measure.hpp"
+#include "voxlane/ops.hpp"
 
 namespace voxlane {
 namespace {
@@ -28,6 +31,14 @@ void fit_pose(Fit& fit, TransformModel model, int levels) {
     fit.move(std::min(model, TransformModel::affine), level, level == 0);
 }
 
+/// A user's start, brought as near as the search's is, so that the scans can be compared there.
+Affine nudged(ScanPair pair, const Affine& pose, int max_steps, const Context& context) {
+  pair.narrow_to(pose);
+  Fit fit(pair, pose, max_steps, context);
+  fit.move(TransformModel::rigid, std::max(pair.lengths.levels - 2, 0), false);
+  return fit.pose();
+}
+
 /// Keeps the corrected scans only if they tell at least as much about each other, since the
 /// correction takes some anatomy for gain.
 bool correction_harms(const ScanPair& corrected, const Scan& fixed, const Scan& moving,
@@ -42,14 +53,54 @@ bool correction_harms(const ScanPair& corrected, const Scan& fixed, const Scan& 
   return without - 1 > (with - 1) * 1.03;
 }
 
-/// Unless the user chose the stiffness, doubles it a few times while the B-spline folds.
-void unfold(Fit& fit, Registration& result, double stiffness, const Context& context) {
-  for (int attempt = 0; attempt < 3 && result.least_jacobian <= 0; ++attempt) {
-    result.options.stiffness = stiffness *= 2;
-    fit.stiffen(stiffness);
-    result.transform = fit.transform();
-    result.least_jacobian = least_jacobian(result.transform, result.fixed.geometry(), context);
+/// Whether the moving scan is blank under much that the fixed one shows, and not the other way
+/// round, as a skull-stripped brain is beside a head. A deformation would stretch it over that.
+bool is_stripped(const Image& pairs, const Context& context) {
+  const Image fixed = component(pairs, {pair_fixed});
+  const Image moving = component(pairs, {pair_moving});
+  const auto mean_of = [&](const Image& image) { return summarize(image, context).mean; };
+  const double usual = mean_of(fixed);
+  const double on_blank = mean_of((fixed > usual) * (moving == 0));
+  return on_blank > 0.2 * mean_of(fixed > usual) &&
+         on_blank > 3 * mean_of((moving > mean_of(moving)) * (fixed < usual / 2));
+}
+
+void record(const Fit& fit, Registration& result, const Context& context) {
+  result.transform = fit.transform();
+  result.least_jacobian = least_jacobian(result.transform, result.fixed.geometry(), context);
+}
+
+/// Doubles the stiffness a few times while the B-spline folds.
+void unfold(Fit& fit, Registration& result, const double usual, const Context& context) {
+  double stiffness = usual;
+  while (stiffness < 8 * usual && result.least_jacobian <= 0) {
+    fit.stiffen(stiffness *= 2);
+    record(fit, result, context);
   }
+  if (stiffness == usual) return;
+  result.options.stiffness = stiffness;
+  result.warnings.push_back(fmt::format(
+      "The B-spline folded at first, so its stiffness was raised to {:.3g} mm.", stiffness));
+}
+
+/// Goes on from the fit's pose, with the non-rigid model of `options`.
+void deform(Fit& fit, ScanPair& pair, const RegistrationOptions& options, Registration& result,
+            const Context& context) {
+  const auto pairs = [&] { return fit.pairs(pair.level(0, 100'000)).evaluate(context); };
+  const auto score = [&] { return pair.level(0, 100'000).similarity.read(pairs(), context).score; };
+  if (is_stripped(pairs(), context)) pair.drop_blank(context);
+  if (options.transform == TransformModel::diffeomorphic) {
+    fit.flow();
+    return record(fit, result, context);
+  }
+  const double linear_score = score();
+  fit.bend();
+  record(fit, result, context);
+  if (!options.stiffness) unfold(fit, result, pair.lengths.stiffness, context);
+  if (!(score() < linear_score - 0.01)) return;
+  fit.straighten();
+  record(fit, result, context);
+  result.warnings = {"The B-spline fitted worse than the affine map alone, so it was left out."};
 }
 
 }  // namespace
@@ -62,7 +113,7 @@ Registration register_images(const Image& fixed, const Image& moving,
   const Scan plain_moving("moving", moving, options.moving_mask, context);
   const Affine given = given_pose(plain_fixed, plain_moving, options.initial);
   const Lengths lengths(options, plain_fixed, plain_moving);
-  Registration result{fixed, moving, {}, lengths.recorded_in(options)};
+  Registration result{fixed, moving, {}, {}, lengths.recorded_in(options)};
 
   const bool corrects = options.correct_bias && options.metric != Metric::mean_squares;
   const auto prepared = [&](const Scan& scan, bool& is_corrected) {
@@ -74,7 +125,8 @@ Registration register_images(const Image& fixed, const Image& moving,
   result.preparation_seconds = timer.seconds();
 
   const bool is_rigid = options.transform == TransformModel::rigid;
-  const Affine start = options.initial ? given : search_start(pair, given, is_rigid, context);
+  const Affine start = options.initial ? nudged(pair, given, options.max_steps, context)
+                                       : search_start(pair, given, is_rigid, context);
   result.search_seconds = timer.seconds() - result.preparation_seconds;
   pair.narrow_to(start);
   if ((result.corrected_fixed_bias || result.corrected_moving_bias) &&
@@ -87,16 +139,15 @@ Registration register_images(const Image& fixed, const Image& moving,
   const std::optional shading = corrects ? Shading::of(pair) : std::nullopt;
   if (shading)
     (shading->is_of_fixed() ? result.corrected_fixed_bias : result.corrected_moving_bias) = true;
-  Fit fit(pair, start, options.max_steps, context, shading);
+  ScanPair fitted = pair;
+  Fit fit(fitted, start, options.max_steps, context, shading);
   fit_pose(fit, options.transform, lengths.levels);
-  if (options.transform == TransformModel::bspline) fit.bend();
-  if (options.transform == TransformModel::diffeomorphic) fit.flow();
-  result.transform = fit.transform();
-  result.least_jacobian = least_jacobian(result.transform, fixed.geometry(), context);
-  if (options.transform == TransformModel::bspline && !options.stiffness)
-    unfold(fit, result, lengths.stiffness, context);
+  options.transform > TransformModel::affine ? deform(fit, fitted, options, result, context)
+                                             : record(fit, result, context);
   result.stages = fit.stages();
-  judge(pair, Fit(pair, given, 0, context), fit, result, context);
+  const Fit unmoved(pair, given, 0, context);
+  result.start = unmoved.transform();
+  judge(pair, unmoved, fit, result, context);
   result.seconds = timer.seconds();
   return result;
 }

@@ -5,6 +5,7 @@
 #include "ops/arguments.hpp"
 #include "voxlane/bias.hpp"
 #include "voxlane/measure.hpp"
+#include "voxlane/morphology.hpp"
 #include "voxlane/ops.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/segment.hpp"
@@ -15,15 +16,29 @@ namespace {
 /// The share of the voxels that lie beyond the window, at either end.
 constexpr double rare_share = 0.001;
 
-Image as_grey(std::string_view role, const Image& image) {
+/// In HU. Air reads no lower, even with noise.
+constexpr double below_air = -1150;
+
+Image as_grey(const Image& image, std::string_view name) {
   if (image.components() == 3 || image.components() == 4)
     return cast((component(image, {0}) + component(image, {1}) + component(image, {2})) / 3, {});
-  check_scalar("register", image, fmt::format("the {} image", role));
+  check_scalar("register", image, name);
   return cast(image, {});
 }
 
 Image is_finite(const Image& image) {
   return image * 0 == 0;
+}
+
+/// Whether a scanner has filled what lies beyond its field of view with one value far below air.
+/// The edge of that would be the strongest in the scan, and does not move with the patient.
+bool is_padded_ct(const Image& values, const Summary& all, const Context& context) {
+  if (!(all.min < below_air)) return false;
+  const Summary rest = summarize(mask(values, {values > below_air, NAN}), context);
+  const double lowest = summarize(values == all.min, context).mean *
+                        static_cast<double>(values.geometry().voxel_count());
+  return rest.min < rest.max && lowest > 1 &&
+         2 * lowest > static_cast<double>(all.count - rest.count);
 }
 
 /// Axes that are nearly as coarse stay as they are, and thin ones keep a few voxels.
@@ -58,28 +73,40 @@ Scan::Scan(std::string_view role, const Image& image, const std::optional<Image>
            const Context& context)
     : role_(role),
       to_patient_(frame_of(image.geometry())),
-      values_(into_frame(as_grey(role, image), to_patient_,
+      values_(into_frame(as_grey(image, fmt::format("the {} image", role)), to_patient_,
                          centred_grid(image.geometry().size, image.geometry().spacing), NAN)
                   .evaluate(context)),
       has_user_mask_(mask),
       extent_(Extent::of(grid())) {
-  if (mask || summarize(values_, context).count < grid().voxel_count()) {
-    Image counts = is_finite(values_);
-    if (mask) {
-      check_scalar("register", *mask, fmt::format("the {} mask", role));
-      counts = voxlane::mask(counts, {into_frame(*mask != 0, to_patient_, grid(), 0) > 0.5});
-    }
-    counts = counts.evaluate(context);
-    const std::vector inside = measure_labels(counts, {}, context);
-    if (inside.empty()) {
-      fail("register: the {} {}", role,
-           mask ? "mask is empty, or does not meet its image" : "image has no finite voxel");
-    }
-    extent_ = Extent::of(grid(), {inside[0].start, inside[0].size});
-    volume_ = inside[0].volume;
-    mask_ = counts;
+  const Summary all = summarize(values_, context);
+  const bool is_padded = is_padded_ct(values_, all, context);
+  if (is_padded) values_ = voxlane::mask(values_, {values_ > below_air, NAN}).evaluate(context);
+  if (mask || is_padded || all.count < grid().voxel_count()) {
+    const Image counts = is_finite(values_);
+    count_only(mask ? voxlane::mask(counts, {in_frame(*mask)}) : counts, context);
   }
   find_window(context);
+}
+
+Image Scan::in_frame(const Image& mask) const {
+  const Image inside = as_grey(mask, fmt::format("the {} mask", role_)) != 0;
+  try {
+    return into_frame(inside, to_patient_, grid(), 0) > 0.5;
+  } catch (const Error& error) {
+    fail("register: the {} mask cannot be laid on its image: {}", role_, error.what());
+  }
+}
+
+void Scan::count_only(const Image& voxels, const Context& context) {
+  mask_ = voxels.evaluate(context);
+  const std::vector inside = measure_labels(*mask_, {}, context);
+  if (inside.empty()) {
+    fail(
+        "register: the {} {}", role_,
+        has_user_mask_ ? "mask is empty, or does not meet its image" : "image has no finite voxel");
+  }
+  extent_ = Extent::of(grid(), {inside[0].start, inside[0].size});
+  volume_ = inside[0].volume;
 }
 
 void Scan::find_window(const Context& context) {
@@ -107,6 +134,16 @@ Scan Scan::without_bias(const Context& context) const {
   corrected.values_ = correct_bias(values_).evaluate(context);
   corrected.find_window(context);
   return corrected;
+}
+
+Scan Scan::without_blank(double margin, const Context& context) const {
+  std::array<int, 3> radius{};
+  for (int axis = 0; axis < grid().dimension(); ++axis)
+    radius[axis] = static_cast<int>(std::min(std::ceil(margin / grid().spacing[axis]), 100.0));
+  const Image near = dilate(values_ > window.lower, {radius, Shape::box});
+  Scan part = *this;
+  part.count_only(mask_ ? mask(near, {*mask_}) : near, context);
+  return part;
 }
 
 std::vector<Image> Scan::pyramid(double resolution, int levels) const {

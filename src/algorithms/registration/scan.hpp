@@ -27,6 +27,9 @@ class Scan {
   /// Divided by the smooth gain that N4 finds.
   Scan without_bias(const Context& context) const;
 
+  /// Masked further than `margin` mm from any value above the window's lower end.
+  Scan without_blank(double margin, const Context& context) const;
+
   /// From 0 to 1 and NaN where masked, at `resolution` and then each time twice as coarse.
   std::vector<Image> pyramid(double resolution, int levels) const;
 
@@ -46,12 +49,14 @@ class Scan {
   Window window{};
 
  private:
+  Image in_frame(const Image& mask) const;
+  void count_only(const Image& voxels, const Context& context);
   void find_window(const Context& context);
 
   std::string_view role_;
   Affine to_patient_;
   Image values_;
-  /// What is finite and in the user's mask, unless that is all.
+  /// What is finite, no padding, and in the user's mask, unless that is all.
   std::optional<Image> mask_;
   bool has_user_mask_;
   Extent extent_;

@@ -27,6 +27,10 @@ double usual_resolution(const Scan& fixed, const Scan& moving) {
   return std::max(side_for(usual_voxels, fixed.grid()), side_for(usual_voxels, moving.grid()));
 }
 
+double finest_spacing(const Geometry& grid) {
+  return *std::min_element(grid.spacing.begin(), grid.spacing.begin() + grid.dimension());
+}
+
 }  // namespace
 
 void check_request(const Image& fixed, const Image& moving, const RegistrationOptions& options) {
@@ -55,7 +59,8 @@ void check_request(const Image& fixed, const Image& moving, const RegistrationOp
 }
 
 Lengths::Lengths(const RegistrationOptions& options, const Scan& fixed, const Scan& moving)
-    : resolution(options.resolution.value_or(usual_resolution(fixed, moving))),
+    : resolution(std::max(options.resolution.value_or(usual_resolution(fixed, moving)),
+                          std::min(finest_spacing(fixed.grid()), finest_spacing(moving.grid())))),
       grid_spacing(options.grid_spacing.value_or(
           std::max(6 * resolution, Extent::of(fixed.grid()).cell_side(usual_control_points)))),
       stiffness(options.stiffness.value_or(2.5 * resolution)),

@@ -48,9 +48,15 @@ double information_in(const Image& pairs, const Context& context) {
 }  // namespace
 
 double least_jacobian(const Transform& transform, const Geometry& grid, const Context& context) {
-  const std::vector links = transform.links();
-  if (links.size() == 1 && !links[0].vectors) return determinant_of(links[0].matrix);
-  return summarize(jacobian_determinant(displacement_field(transform, grid)), context).min;
+  double least = 1;
+  for (const Transform::Link& link : transform.links()) {
+    least *= std::abs(determinant_of(link.matrix));
+    if (!link.vectors) continue;
+    const Transform warp =
+        (link.is_bspline ? Transform::bspline : Transform::displacement)(*link.vectors);
+    least *= summarize(jacobian_determinant(displacement_field(warp, grid)), context).min;
+  }
+  return least;
 }
 
 void judge(const ScanPair& pair, const Fit& given, const Fit& fit, Registration& result,
@@ -66,10 +72,9 @@ void judge(const ScanPair& pair, const Fit& given, const Fit& fit, Registration&
   // A small overlap may score well by chance, or by showing nothing but air.
   result.improved = after.score > before.score + least_gain || 2 * before.pairs < after.pairs;
   if (!result.improved || after.pairs < 1) {
-    warn("The fit did not improve on where the {} put the scans, so they were left there.",
-         result.options.initial ? "initial transform" : "headers");
+    result.warnings = {"The fit did not improve on its start, so the scans were left there."};
     result.improved = false;
-    result.transform = given.transform();
+    result.transform = result.start;
     result.least_jacobian = least_jacobian(result.transform, result.fixed.geometry(), context);
     after = before;
   }
@@ -93,13 +98,13 @@ void judge(const ScanPair& pair, const Fit& given, const Fit& fit, Registration&
              information < 0.98 * information_in(given.pairs(level), context)) {
     warn("The fit lowered the scans' mutual information, so its metric may not suit them.");
   }
-  if (result.least_jacobian <= 0 && result.improved && result.options.grid_spacing) {
+  if (result.least_jacobian <= 0) {
     warn(
-        "The transform folds: its least Jacobian is {:.2g}. Raise the stiffness, or use the "
-        "diffeomorphic model.",
+        "The transform folds: its least Jacobian is {:.2g}. Raise the stiffness, or mask what "
+        "only one scan shows.",
         result.least_jacobian);
   } else if (result.least_jacobian < usual_least_jacobian && result.improved &&
-             result.options.transform == TransformModel::bspline) {
+             result.options.grid_spacing) {
     warn("The transform nearly folds: its least Jacobian is {:.2g}, so it may be wrong there.",
          result.least_jacobian);
   }
