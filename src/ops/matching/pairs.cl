@@ -54,17 +54,25 @@ FUNCTION void add_spline(GLOBAL const float* controls, Layout at, const float* p
       taps[axis][i] = min(max((int)low + i - 1, 0), size[axis] - 1) * stride[axis];
   }
   float sum[3] = {0, 0, 0};
-  UNROLL
-  for (int row = 0; row < 16; ++row) {
-    const float weight = weights[1][row % 4] * weights[2][row / 4];
+  // A slice at a time, or the loads that are in flight take more registers than there are.
+  UNROLL_BY(1)
+  for (int slice = 0; slice < 4; ++slice) {
     UNROLL
-    for (int c = 0; c < 3; ++c) {
-      GLOBAL const float* line =
-          controls + (c * (int)at.plane + taps[1][row % 4] + taps[2][row / 4]);
-      float along = 0;
+    for (int row = 0; row < 4; ++row) {
+      const float weight = weights[1][row] * weights[2][0];
       UNROLL
-      for (int i = 0; i < 4; ++i) along = fma(weights[0][i], line[taps[0][i]], along);
-      sum[c] = fma(weight, along, sum[c]);
+      for (int c = 0; c < 3; ++c) {
+        GLOBAL const float* line = controls + (c * (int)at.plane + taps[1][row] + taps[2][0]);
+        float along = 0;
+        UNROLL
+        for (int i = 0; i < 4; ++i) along = fma(weights[0][i], line[taps[0][i]], along);
+        sum[c] = fma(weight, along, sum[c]);
+      }
+    }
+    UNROLL
+    for (int i = 0; i < 3; ++i) {
+      weights[2][i] = weights[2][i + 1];
+      taps[2][i] = taps[2][i + 1];
     }
   }
   UNROLL
