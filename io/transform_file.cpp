@@ -157,8 +157,9 @@ Image vectors_of(SavedTransform& saved, bool is_planar) {
     std::copy_n(&saved.fixed[(3 + axis) * dimension], dimension, &grid.direction[3 * axis]);
   }
   const auto image_of = [&](auto& listed) {
-    auto values = is_planar ? listed : std::move(listed);
-    for (std::size_t i = 0; i < values.size() && is_planar; ++i)
+    if (!is_planar) return Image(std::move(listed), grid, static_cast<int>(dimension));
+    auto values = listed;
+    for (std::size_t i = 0; i < values.size(); ++i)
       values[i] = listed[i % dimension * grid.voxel_count() + i / dimension];
     return Image(std::move(values), grid, static_cast<int>(dimension));
   };

@@ -320,6 +320,42 @@ const Cases control_cases("advance_controls", [](CaseList& list) {
   add("of_a_slice", {4, 5, 1}, false);
 });
 
+using PoseGradient = std::array<double, pose_parameters>;
+
+PoseGradient pose_gradient(const Volume& pairs, const Volume& slopes, int64_t number,
+                           const PoseFreedom& freedom) {
+  PoseGradient gradient{};
+  Volume{volume_lattice, PixelType::float32, 3}.each([&](const Index& place, int c) {
+    const Index at{place[0], place[1], place[2] + number * volume_lattice.size[2]};
+    const double force = slopes.at(at) * pairs.at(at, pair_gradient + c);
+    gradient[9 + c] += force;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double arm = (volume_lattice.point_at(place)[axis] - freedom.centre[axis]) / 6;
+      gradient[3 * c + axis] += force * arm;
+      if (freedom.is_rigid) gradient[3 * axis + c] -= force * arm;
+    }
+  });
+  return gradient;
+}
+
+/// Adam's first step, with the numbers of the cases below.
+Affine pose_step(const PoseGradient& gradient, const PoseFreedom& freedom) {
+  Affine half;
+  Affine half_back;
+  Affine small;
+  for (int i = 0; i < pose_parameters; ++i) {
+    const double mean = 0.75 * gradient[i];
+    const double move = 0.3 * mean / (std::abs(gradient[i]) / std::sqrt(2.0) + 40);
+    if (i >= 9) small.offset[i - 9] = move + freedom.centre[i - 9];
+    if (i >= 9) continue;
+    small.matrix[i] += move / 6;
+    half.matrix[i] += move / 12;
+    half_back.matrix[i] -= move / 12;
+  }
+  if (freedom.is_rigid) small.matrix = half.then(half_back.inverse().value_or(Affine{})).matrix;
+  return Affine{.offset = {-1, 2, -0.5}}.then(small);
+}
+
 const Cases pose_cases("advance_poses", [](CaseList& list) {
   static constexpr Adam adam{0.25F, 0.5F, 0.3F, 40};
   static const std::vector starts{skewed, Affine{}};
@@ -330,35 +366,12 @@ const Cases pose_cases("advance_poses", [](CaseList& list) {
     const Volume slopes = noise(both);
     const auto expected = [=](const Volume& pairs) {
       Volume rows{{.size = {pose_parameters, 2, 1}}};
-      for (int64_t number = 0; number < 2; ++number) {
-        std::array<double, pose_parameters> gradient{};
-        Volume{volume_lattice, PixelType::float32, 3}.each([&](const Index& place, int c) {
-          const Index at{place[0], place[1], place[2] + number * volume_lattice.size[2]};
-          const double force = slopes.at(at) * pairs.at(at, pair_gradient + c);
-          gradient[9 + c] += force;
-          for (int axis = 0; axis < 3; ++axis) {
-            const double arm = (volume_lattice.point_at(place)[axis] - freedom.centre[axis]) / 6;
-            gradient[3 * c + axis] += force * arm;
-            if (is_rigid) gradient[3 * axis + c] -= force * arm;
-          }
-        });
-        Affine half;
-        Affine half_back;
-        Affine small;
-        for (int i = 0; i < pose_parameters; ++i) {
-          const double mean = 0.75 * gradient[i];
-          const double move = 0.3 * mean / (std::abs(gradient[i]) / std::sqrt(2.0) + 40);
-          if (i >= 9) small.offset[i - 9] = move + freedom.centre[i - 9];
-          if (i >= 9) continue;
-          small.matrix[i] += move / 6;
-          half.matrix[i] += move / 12;
-          half_back.matrix[i] -= move / 12;
-        }
-        if (is_rigid) small.matrix = half.then(half_back.inverse().value_or(Affine{})).matrix;
-        const Affine next = Affine{.offset = {-1, 2, -0.5}}.then(small).then(starts[number]);
-        for (int i = 0; i < pose_parameters; ++i)
-          rows.at({i, number, 0}) = i < 9 ? next.matrix[i] : next.offset[i - 9];
-      }
+      rows.each([&](const Index& at, int) {
+        const auto [i, number, zero] = at;
+        const Affine next =
+            pose_step(pose_gradient(pairs, slopes, number, freedom), freedom).then(starts[number]);
+        rows.at(at) = i < 9 ? next.matrix[i] : next.offset[i - 9];
+      });
       return rows;
     };
     list.push_back(

@@ -31,19 +31,19 @@ struct Misaligned {
     holed.each([&](const Index& voxel, int) {
       if (voxel[0] > 20 && voxel[1] < 9) holed.at(voxel) = nan;
     });
-    fixed = holed.image();
-    moving = Marble().scan(grid(98, 86, 68), unit).image();
+    fixed = holed;
+    moving = Marble().scan(grid(98, 86, 68), unit);
     extent = Extent::of(holed.geometry);
     lattice = Sampler(extent, holed.geometry, 20'000).lattice(3);
     if (depth) pose.offset[2] = 0.9;
   }
 
   Image pairs(const Affine& map, const std::optional<Image>& controls = {}) const {
-    return sample_pairs(*fixed, *moving, lattice, poses_at_rest({map}), controls);
+    return sample_pairs(fixed.image(), moving.image(), lattice, poses_at_rest({map}), controls);
   }
 
   int64_t depth;
-  std::optional<Image> fixed, moving;
+  Volume fixed, moving;
   Extent extent;
   Geometry lattice;
   Affine pose{{1.01, 0.03, 0, -0.04, 0.98, 0, 0, 0, 1}, {1.5, -1.1, 0}};
