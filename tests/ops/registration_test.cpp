@@ -23,8 +23,8 @@ constexpr std::array all_models{TransformModel::rigid, TransformModel::affine,
 
 Matrix turned_by(double degrees, int about) {
   const double angle = degrees * std::numbers::pi / 180;
-  const int a = (about + 1) % 3;
-  const int b = (about + 2) % 3;
+  const int64_t a = (about + 1) % 3;
+  const int64_t b = (about + 2) % 3;
   Matrix turn = identity_matrix;
   turn[4 * a] = turn[4 * b] = std::cos(angle);
   turn[3 * b + a] = std::sin(angle);
