@@ -3,7 +3,7 @@
 PYTHON := build/venv/bin/python
 # Under the sanitizers. Smaller tests reach the same code.
 TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADigit*:*MoreScales
-TOO_SLOW := $(TOO_SLOW):*TenRuns*:Register.Threads*:Register.TheSearch*:Register.AScanStays*
+TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
 .PHONY: build demo test test-suites test-sanitized test-python itk-examples
 .PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk bench-registration docs clean
