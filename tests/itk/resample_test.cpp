@@ -111,7 +111,7 @@ TEST_P(Resample, ThroughEachKindOfTransform) {
     expect_as_itk<OfFloats>(floats, rounding, through(transform));
   }
   chain->AddTransform(warp);
-  expect_fallback<OfFloats>(floats, through(chain));
+  expect_as_itk<OfFloats>(floats, rounding, through(chain));
   EXPECT_THROW(transform_from_itk(*itk::AzimuthElevationToCartesianTransform<double, 3>::New()),
                Error);
 }
