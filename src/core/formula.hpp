@@ -15,7 +15,7 @@ enum class Opcode : std::uint8_t {
   uniform,   // value number b of input a, the same for every voxel
   constant,
   exponential,  // e to the power of term a, which is at most 0
-  square_root, truncate,
+  logarithm, square_root, truncate,
   convert,   // term a to this term's type: rounded, saturated, and NaN to 0 for an integer type
   // Of terms a and b. Comparisons give 0 or 1; at_least and at_most keep a NaN in a; masked is a
   // where b is not 0, and otherwise 0.
@@ -36,6 +36,11 @@ struct Term {
   bool has_term_a() const { return opcode >= Opcode::exponential; }
   bool has_term_b() const { return opcode > Opcode::convert; }
 };
+
+/// What one formula may hold. A kernel's arguments have 1 KiB on some devices, and the CPU's rows
+/// should stay in cache.
+constexpr std::size_t max_terms = 128;
+constexpr std::ptrdiff_t max_constants = 40;
 
 /// A function of the voxels at one place. Terms use earlier ones, and the last is the result.
 using Formula = std::vector<Term>;

@@ -7,7 +7,7 @@
 
 namespace voxlane {
 
-/// A GPU's queue for transfers, which run in order, and beside its kernels and other channels.
+/// A GPU's queue for transfers and kernels, which run in order, and beside other channels'.
 class Channel {
  public:
   virtual ~Channel() = default;

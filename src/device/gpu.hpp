@@ -1,20 +1,11 @@
 #pragma once
 
 #include <array>
-#include <span>
-#include <type_traits>
 #include <vector>
 
-#include "device/gpu_device.hpp"
+#include "device/launch.hpp"
 
 namespace voxlane {
-
-/// The work-groups of one launch.
-struct Grid {
-  Index groups;
-  /// Roughly how many operations one group does. Long launches are split by it.
-  int64_t group_cost = 1 << 16;
-};
 
 /// What an operation runs on when the device is a CUDA or OpenCL one.
 class Gpu {
@@ -45,53 +36,16 @@ class Gpu {
   /// must come first.
   Tile scratch(PixelType type, const Index& size);
 
-  /// Queues a kernel. It receives the prelude's TILES, and then for each of `args`:
-  ///   a Tile: a pointer and a Layout
-  ///   a Buffer from table(): a pointer
-  ///   a vector: its elements as one struct
-  ///   anything else: the value
+  /// Queues a kernel, with arguments as Launch takes them.
   template <class... Args>
   void launch(const Kernel& kernel, const Grid& grid, const Tile& input, const Tile& output,
               const Args&... args) {
-    Launch launch(kernel, input, output);
-    (launch.add(args), ...);
-    dispatch(launch, grid);
+    run(Launch(kernel, grid, input, output, args...));
   }
 
+  void run(Launch launch);
+
  private:
-  /// A kernel with its hooks, and its arguments.
-  class Launch {
-   public:
-    Launch(const Kernel& plain, const Tile& input, const Tile& output);
-
-    void add(const Tile& tile);
-    void add(const Buffer& table);
-
-    template <class T>
-    void add(const std::vector<T>& values) {
-      add_bytes(std::as_bytes(std::span(values)));
-    }
-
-    template <class T>
-      requires std::is_trivially_copyable_v<T>
-    void add(const T& value) {
-      add_bytes(std::as_bytes(std::span(&value, 1)));
-    }
-
-    Kernel kernel;
-    std::vector<Argument> arguments;
-    int64_t largest_offset = 0;
-
-   private:
-    void add_layout(const Tile& tile);
-    void add_bytes(std::span<const std::byte> bytes);
-
-    std::vector<Tile> hook_tiles_;
-    std::vector<std::vector<std::byte>> values_;
-  };
-
-  void dispatch(Launch& launch, const Grid& grid);
-
   GpuDevice& device_;
   Statistics& statistics_;
   Buffer scratch_;

@@ -18,13 +18,15 @@ struct Argument {
   std::span<const std::byte> value{};
 };
 
+constexpr std::size_t max_arguments = 64;
+
 /// A compiled kernel, ready on its device.
 class Program {
  public:
   virtual ~Program() = default;
 
   /// Queues `groups` work-groups of group_size items.
-  virtual void launch(int64_t groups, std::span<const Argument> arguments) = 0;
+  virtual void launch(Channel& channel, int64_t groups, std::span<const Argument> arguments) = 0;
   virtual int64_t local_bytes() const = 0;
 };
 
@@ -48,6 +50,9 @@ class GpuDevice : public Device {
   void download(const Buffer& source, void* destination) final;
   void finish() final { kernel_queue().wait(); }
 
+  /// The channel that operations share.
+  virtual Channel& kernel_queue() = 0;
+
   /// From memory, from the disk cache, or compiled now.
   Program& program(const Kernel& kernel);
 
@@ -59,7 +64,6 @@ class GpuDevice : public Device {
   void give_back(std::unique_ptr<Lane> lane);
 
  private:
-  virtual Channel& kernel_queue() = 0;
   virtual std::unique_ptr<Channel> open_channel() = 0;
   virtual std::string compile(const Kernel& kernel) = 0;
   virtual std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) = 0;

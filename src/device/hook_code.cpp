@@ -65,6 +65,7 @@ class BodyWriter {
       case Opcode::uniform: return input(term);
       case Opcode::constant: return constant(term.value, exact_real(term.type));
       case Opcode::exponential: return fmt::format("exp(t{})", term.a);
+      case Opcode::logarithm: return fmt::format("log(t{})", term.a);
       case Opcode::square_root: return fmt::format("sqrt(t{})", term.a);
       case Opcode::truncate: return fmt::format("trunc(t{})", term.a);
       case Opcode::convert: return conversion(term);

@@ -13,9 +13,7 @@
 namespace voxlane {
 namespace {
 
-// A kernel's arguments have 1 KiB on some devices, and the CPU's rows should stay in cache.
-constexpr std::size_t max_terms = 128;
-constexpr std::ptrdiff_t max_constants = 40;
+// As max_constants, for the size of a kernel's arguments.
 constexpr std::size_t max_inputs = 6;
 
 const Copy copy_op;

@@ -28,7 +28,8 @@ class SourceCollector final : public GpuDevice, public FftDevice {
 
  private:
   struct Nothing final : Program {
-    void launch(int64_t /*groups*/, std::span<const Argument> /*arguments*/) override {}
+    void launch(Channel& /*channel*/, int64_t /*groups*/,
+                std::span<const Argument> /*arguments*/) override {}
     int64_t local_bytes() const override { return 0; }
   };
 

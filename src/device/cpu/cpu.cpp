@@ -57,10 +57,12 @@ void Cpu::for_each_block(const Box& box, const Index& block,
                          const std::function<void(const Box&)>& body) {
   ++statistics_.kernel_launches;
   std::atomic<int64_t> done = 0;
-  parallel_blocks(box, block, [&](const Box& part) {
+  const auto and_report = [&](const Box& part) {
     body(part);
     on_progress_(static_cast<double>(done += part.count()) / static_cast<double>(box.count()));
-  });
+  };
+  // By reference, so that std::function allocates nothing.
+  parallel_blocks(box, block, std::cref(and_report));
 }
 
 int Cpu::threads() {

@@ -17,6 +17,15 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// Highway's own is defined for positive, finite numbers alone.
+template <class Tag, class Vector>
+HWY_INLINE Vector logarithm(Tag d, Vector x) {
+  const auto zero = hn::Zero(d);
+  const auto is_usual = hn::And(hn::Gt(x, zero), hn::IsFinite(x));
+  const auto unusual = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(hn::Inf(d)), hn::Sqrt(x));
+  return hn::IfThenElse(is_usual, hn::Log(d, hn::IfThenElse(is_usual, x, hn::Set(d, 1))), unusual);
+}
+
 template <class Real>
 void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int64_t count) {
   const hn::ScalableTag<Real> d;
@@ -30,6 +39,7 @@ void combine(Opcode opcode, const Real* left, const Real* right, Real* out, int6
   // clang-format off
   switch (opcode) {
     case Opcode::exponential: return each([=](V a, V) HWY_ATTR { return exponential(d, a); });
+    case Opcode::logarithm: return each([=](V a, V) HWY_ATTR { return logarithm(d, a); });
     case Opcode::square_root: return each([](V a, V) HWY_ATTR { return hn::Sqrt(a); });
     case Opcode::truncate: return each([](V a, V) HWY_ATTR { return hn::Trunc(a); });
     case Opcode::add: return each([](V a, V b) HWY_ATTR { return hn::Add(a, b); });

@@ -20,43 +20,6 @@ int attribute(CUdevice device, CUdevice_attribute which) {
   return value;
 }
 
-class CudaProgram final : public Program {
- public:
-  CudaProgram(CUcontext context, CUstream stream, const std::string& binary,
-              const std::string& name)
-      : context_(context), stream_(stream) {
-    const Current current(context_);
-    CUmodule module = nullptr;
-    check(driver().cuModuleLoadData(&module, binary.data()), "to load a kernel");
-    check(driver().cuModuleGetFunction(&function_, module, name.c_str()), "to find a kernel");
-    check(
-        driver().cuFuncGetAttribute(&local_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
-        "to describe a kernel");
-  }
-
-  void launch(int64_t groups, std::span<const Argument> arguments) override {
-    std::vector<void*> addresses(arguments.size());
-    std::vector<void*> values(arguments.size());
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const auto& [buffer, value] = arguments[i];
-      if (buffer) addresses[i] = buffer->memory.get();
-      values[i] = buffer ? static_cast<void*>(&addresses[i]) : const_cast<std::byte*>(value.data());
-    }
-    const Current current(context_);
-    check(driver().cuLaunchKernel(function_, static_cast<unsigned>(groups), 1, 1, group_size, 1, 1,
-                                  0, stream_, values.data(), nullptr),
-          "to launch a kernel");
-  }
-
-  int64_t local_bytes() const override { return local_bytes_; }
-
- private:
-  CUcontext context_;
-  CUstream stream_;
-  CUfunction function_ = nullptr;
-  int local_bytes_ = 0;
-};
-
 class Stream final : public Channel {
  public:
   explicit Stream(CUcontext context) : context_(context) {
@@ -93,6 +56,41 @@ class Stream final : public Channel {
  private:
   CUcontext context_;
   CUstream stream_ = nullptr;
+};
+
+class CudaProgram final : public Program {
+ public:
+  CudaProgram(CUcontext context, const std::string& binary, const std::string& name)
+      : context_(context) {
+    const Current current(context_);
+    CUmodule module = nullptr;
+    check(driver().cuModuleLoadData(&module, binary.data()), "to load a kernel");
+    check(driver().cuModuleGetFunction(&function_, module, name.c_str()), "to find a kernel");
+    check(
+        driver().cuFuncGetAttribute(&local_bytes_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function_),
+        "to describe a kernel");
+  }
+
+  void launch(Channel& channel, int64_t groups, std::span<const Argument> arguments) override {
+    std::array<void*, max_arguments> addresses{};
+    std::array<void*, max_arguments> values{};
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      const auto& [buffer, value] = arguments[i];
+      if (buffer) addresses[i] = buffer->memory.get();
+      values[i] = buffer ? static_cast<void*>(&addresses[i]) : const_cast<std::byte*>(value.data());
+    }
+    const Current current(context_);
+    check(driver().cuLaunchKernel(function_, static_cast<unsigned>(groups), 1, 1, group_size, 1, 1,
+                                  0, static_cast<Stream&>(channel).get(), values.data(), nullptr),
+          "to launch a kernel");
+  }
+
+  int64_t local_bytes() const override { return local_bytes_; }
+
+ private:
+  CUcontext context_;
+  CUfunction function_ = nullptr;
+  int local_bytes_ = 0;
 };
 
 /// The one that CuPy and PyTorch use too.
@@ -162,7 +160,7 @@ class CudaDevice final : public GpuDevice, public FftDevice {
   }
 
   std::unique_ptr<Program> load(const std::string& binary, const Kernel& kernel) override {
-    return std::make_unique<CudaProgram>(context_, kernels_.get(), binary, kernel.name());
+    return std::make_unique<CudaProgram>(context_, binary, kernel.name());
   }
 
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {

@@ -50,14 +50,13 @@ GpuTraits traits_of(cl_device_id device) {
 
 class OpenClProgram final : public Program {
  public:
-  OpenClProgram(cl_device_id device, cl_command_queue queue, cl_kernel kernel)
-      : queue_(queue), kernel_(kernel) {
+  OpenClProgram(cl_device_id device, cl_kernel kernel) : kernel_(kernel) {
     check(loader().clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
                                             sizeof local_bytes_, &local_bytes_, nullptr),
           "to describe a kernel");
   }
 
-  void launch(int64_t groups, std::span<const Argument> arguments) override {
+  void launch(Channel& channel, int64_t groups, std::span<const Argument> arguments) override {
     const Loader& api = loader();
     // The arguments are state of the kernel object until it is queued.
     const std::scoped_lock lock(mutex_);
@@ -71,15 +70,14 @@ class OpenClProgram final : public Program {
     }
     const std::size_t local = group_size;
     const std::size_t global = local * groups;
-    check(api.clEnqueueNDRangeKernel(queue_, kernel_, 1, nullptr, &global, &local, 0, nullptr,
-                                     nullptr),
+    check(api.clEnqueueNDRangeKernel(static_cast<Queue&>(channel).get(), kernel_, 1, nullptr,
+                                     &global, &local, 0, nullptr, nullptr),
           "to launch a kernel");
   }
 
   int64_t local_bytes() const override { return static_cast<int64_t>(local_bytes_); }
 
  private:
-  cl_command_queue queue_;
   cl_kernel kernel_;
   cl_ulong local_bytes_ = 0;
   std::mutex mutex_;
@@ -198,7 +196,7 @@ class OpenClDevice final : public GpuDevice, public FftDevice {
                      &size, &bytes, nullptr),
               kernel);
     return std::make_unique<OpenClProgram>(
-        device_, kernels_.get(),
+        device_,
         create("to find a kernel", loader().clCreateKernel, program.get(), kernel.name().c_str()));
   }
 
