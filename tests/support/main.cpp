@@ -152,6 +152,8 @@ void register_cases() {
     for (const Case& each : all_cases()) {
       const bool is_emulated = !device.is_gpu && device.name != "cpu";
       if (is_emulated && each.name.find("extra") != std::string::npos) continue;
+      // The caller's own kernels have no form for the CPU.
+      if (device.name == "cpu" && each.name.find("run_kernel") != std::string::npos) continue;
       add_test(device.name, each.name, [&each, device] { return new CaseTest(each, device.name); });
     }
   }
