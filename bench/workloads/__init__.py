@@ -9,8 +9,20 @@ from bench.workloads import (
     resampling,
     segmentation,
     solvers,
+    speckle,
     vessels,
 )
 
-FAMILIES = (filters, denoising, bias, solvers, morphology, segmentation, resampling, vessels, flow)
+FAMILIES = (
+    filters,
+    denoising,
+    bias,
+    solvers,
+    morphology,
+    segmentation,
+    resampling,
+    vessels,
+    flow,
+    speckle,
+)
 WORKLOADS = [workload for family in FAMILIES for workload in family.WORKLOADS]

@@ -27,6 +27,8 @@ class Runner {
 
   Device& device() const { return device_; }
   int threads() const;
+  /// The budget; 0 for what the device has free.
+  int64_t memory() const { return options_.memory; }
   Statistics statistics() const;
 
  protected:

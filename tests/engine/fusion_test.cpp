@@ -55,6 +55,7 @@ const Cases fusion_cases("fused", [](CaseList& list) {
            {"extra_vesselness",
             "vesselness sigmas=1,2 method=sato alpha=9 beta=99 with_scale=true"},
            {"extra_truncating", "convolve_separable y=0.3,0.4,0.3 truncate_to=int16"},
+           {"extra_speckle", "speckle_contrast window=3 frames=2"},
            {"extra_resample", "resample spacing=1.3"}}) {
     list.push_back(between_formulas(name, little, steps));
   }

@@ -1,0 +1,201 @@
+#include <tbb/task_arena.h>
+
+#include <cstring>
+
+#include "algorithms/speckle/engine.hpp"
+#include "device/cpu/rows.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "algorithms/speckle/cpu_engine.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace voxlane::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A stretch of one row of each map, on the stack. The twin of maps.cl.
+class MapStretch {
+ public:
+  static constexpr int64_t longest = 512;
+
+  void make(const Tile& ring, const MapRecipe& recipe, int64_t x, int64_t y, int64_t length) {
+    x_ = x;
+    y_ = y;
+    length_ = length;
+    load_squared(ring, recipe);
+    const auto zero = hn::Zero(d);
+    for (int64_t i = 0; i < length; i += lanes_of(d)) {
+      const auto squared = hn::Load(d, &contrast_[i]);
+      const auto contrast = hn::IfThenElseZero(squared > zero, hn::Sqrt(squared));
+      const auto flow = hn::Set(d, recipe.flow_scale) / (contrast * contrast);
+      hn::Store(contrast, d, &contrast_[i]);
+      hn::Store(hn::IfThenElseZero(contrast > zero, flow), d, &flow_[i]);
+    }
+  }
+
+  void write(const MapRecipe& recipe, const SpeckleMap& map) {
+    copy(contrast_, map.contrast);
+    copy(flow_, map.flow);
+    if (!map.colours.first) return;
+    const hn::RebindToSigned<decltype(d)> ints;
+    const auto* palette = reinterpret_cast<const std::int32_t*>(speckle_palette().data());
+    for (int64_t i = 0; i < length_; i += lanes_of(d)) {
+      const auto flow = hn::Load(d, &flow_[i]);
+      const auto place =
+          (flow - hn::Set(d, recipe.lowest_flow)) * hn::Set(d, recipe.colours_per_flow);
+      const auto within = hn::IfThenElseZero(place > hn::Zero(d), hn::Min(place, hn::Set(d, 255)));
+      const auto colour = hn::GatherIndex(ints, palette, hn::ConvertTo(ints, within));
+      const auto is_measured = hn::RebindMask(ints, flow > hn::Zero(d));
+      hn::Store(hn::IfThenElseZero(is_measured, colour), ints, &colours_[i]);
+    }
+    copy(colours_, map.colours);
+  }
+
+  void add_to(FlowSum& sum, const Region& region) const {
+    if (y_ < region.start[1] || y_ >= region.start[1] + region.size[1]) return;
+    const int64_t end = std::min(region.start[0] + region.size[0] - x_, length_);
+    auto total = hn::Zero(d);
+    for (int64_t i = std::max<int64_t>(region.start[0] - x_, 0); i < end; i += lanes_of(d)) {
+      const auto flow = hn::IfThenElseZero(hn::FirstN(d, std::min(end - i, lanes_of(d))),
+                                           hn::LoadU(d, &flow_[i]));
+      total += flow;
+      sum.pixels += static_cast<int64_t>(hn::CountTrue(d, flow > hn::Zero(d)));
+    }
+    sum.flow += hn::GetLane(hn::SumOfLanes(d, total));
+  }
+
+ private:
+  static constexpr hn::ScalableTag<float> d{};
+  template <class T>
+  using Values = std::array<T, longest + row_padding>;
+
+  void load_squared(const Tile& ring, const MapRecipe& recipe) {
+    const auto row = [&](int i) {
+      const int64_t slot = (recipe.first_slot + i) % ring.extent[2];
+      return reinterpret_cast<const float*>(ring.host_at({x_, y_, slot}));
+    };
+    if (recipe.average == 1) {
+      std::copy_n(row(0), length_, contrast_.begin());
+      return;
+    }
+    Values<double> total{};
+    for (int i = 0; i < recipe.average; ++i) {
+      const float* squared = row(i);
+      for (int64_t x = 0; x < length_; ++x) total[x] += squared[x];
+    }
+    for (int64_t x = 0; x < length_; ++x) {
+      contrast_[x] = static_cast<float>(total[x] / recipe.average);
+    }
+  }
+
+  template <class From, class To>
+  void copy(const Values<From>& values, Rows<To> rows) const {
+    if (!rows.first) return;
+    std::memcpy(rows.first + y_ * rows.stride + x_, values.data(), length_ * sizeof(To));
+  }
+
+  int64_t x_ = 0, y_ = 0, length_ = 0;
+  alignas(64) Values<float> contrast_{}, flow_{};
+  alignas(64) Values<std::int32_t> colours_{};
+};
+
+void fill_maps(const Tile& ring, const MapRecipe& recipe, const SpeckleMap& map, const Box& band,
+               std::span<const Region> regions, FlowSum* sums) {
+  MapStretch stretch;
+  for (int64_t y = band.start[1]; y < band.end(1); ++y) {
+    for (int64_t x = 0; x < band.size[0]; x += MapStretch::longest) {
+      stretch.make(ring, recipe, x, y, std::min(MapStretch::longest, band.size[0] - x));
+      stretch.write(recipe, map);
+      for (std::size_t i = 0; i < regions.size(); ++i) stretch.add_to(sums[i], regions[i]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace voxlane::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace voxlane {
+
+HWY_EXPORT(fill_maps);
+
+namespace {
+
+class CpuSpeckleEngine final : public SpeckleEngine {
+ public:
+  CpuSpeckleEngine(Setup setup, int threads)
+      : setup_(std::move(setup)), inward_(threads), outward_(threads) {
+    inward_.initialize();
+    outward_.initialize();
+  }
+
+  void take(Rows<const void> frame, int slot, std::optional<SpeckleWindows::Turn> turn,
+            Statistics& work) override {
+    const Tile& frames = setup_.inputs[0];
+    const int64_t bytes = size_of(frames.type);
+    const int64_t row = frame_.size[0] * bytes;
+    copy_rows(frame.first, frame.stride * bytes, frames.host_at({0, 0, slot}), row, row,
+              frame_.size[1]);
+    if (!turn) return;
+    run(inward_, setup_.windows.cpu_block(), work, [&, now = *turn](const Box& block) {
+      setup_.windows.fill_block(setup_.inputs, setup_.squared_contrast, block, now);
+    });
+  }
+
+  void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<FlowSum> sums,
+            Statistics& work) override {
+    const std::span<const Region> regions(regions_.data(), sums.size());
+    std::ranges::fill(band_sums_, FlowSum{});
+    run(outward_, band_, work, [&](const Box& band) {
+      FlowSum* own = band_sums_.data() + band.start[1] / band_[1] * std::ssize(sums);
+      HWY_DYNAMIC_DISPATCH(fill_maps)(setup_.squared_contrast, recipe, map, band, regions, own);
+    });
+    for (std::size_t i = 0; !sums.empty() && i < band_sums_.size(); ++i) {
+      sums[i % sums.size()].flow += band_sums_[i].flow;
+      sums[i % sums.size()].pixels += band_sums_[i].pixels;
+    }
+  }
+
+  void set_regions(std::span<const Region> regions) override {
+    regions_.assign(regions.begin(), regions.end());
+    band_sums_.resize(regions.size() * frame_.block_counts(band_)[1]);
+  }
+
+ private:
+  template <class Body>
+  void run(tbb::task_arena& arena, const Index& block, Statistics& work, const Body& body) {
+    // By reference, so that std::function allocates nothing.
+    arena.execute([&] { parallel_blocks(frame_, block, std::cref(body)); });
+    ++work.kernel_launches;
+  }
+
+  const Setup setup_;
+  const Box frame_ = Box::whole({setup_.inputs[0].extent[0], setup_.inputs[0].extent[1], 1});
+  const Index band_{frame_.size[0], 32, 1};
+  std::vector<Region> regions_;
+  /// Each band has its own, so that the totals do not depend on the threads.
+  std::vector<FlowSum> band_sums_;
+  /// One for each end: a caller who finds an arena full would wait for the other.
+  tbb::task_arena inward_, outward_;
+};
+
+}  // namespace
+
+std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup, int threads) {
+  return std::make_unique<CpuSpeckleEngine>(std::move(setup), threads);
+}
+
+void copy_rows(const void* source, int64_t source_pitch, void* destination,
+               int64_t destination_pitch, int64_t bytes, int64_t rows) {
+  for (int64_t y = 0; y < rows; ++y) {
+    std::memcpy(static_cast<std::byte*>(destination) + y * destination_pitch,
+                static_cast<const std::byte*>(source) + y * source_pitch, bytes);
+  }
+}
+
+}  // namespace voxlane
+#endif
