@@ -1,7 +1,6 @@
-#include <tbb/task_arena.h>
-
 #include <cstring>
 
+#include "algorithms/speckle/crew.hpp"
 #include "algorithms/speckle/engine.hpp"
 #include "device/cpu/rows.hpp"
 
@@ -127,21 +126,18 @@ namespace {
 
 class CpuSpeckleEngine final : public SpeckleEngine {
  public:
-  CpuSpeckleEngine(Setup setup, int threads)
-      : setup_(std::move(setup)), inward_(threads), outward_(threads) {
-    inward_.initialize();
-    outward_.initialize();
-  }
+  explicit CpuSpeckleEngine(Setup setup) : setup_(std::move(setup)) {}
 
   void take(Rows<const void> frame, int slot, std::optional<SpeckleWindows::Turn> turn,
             Statistics& work) override {
     const Tile& frames = setup_.inputs[0];
     const int64_t bytes = size_of(frames.type);
     const int64_t row = frame_.size[0] * bytes;
-    copy_rows(frame.first, frame.stride * bytes, frames.host_at({0, 0, slot}), row, row,
-              frame_.size[1]);
+    inward_.copy_rows(frame.first, frame.stride * bytes, frames.host_at({0, 0, slot}), row, row,
+                      frame_.size[1]);
     if (!turn) return;
-    run(inward_, setup_.windows.cpu_block(), work, [&, now = *turn](const Box& block) {
+    ++work.kernel_launches;
+    inward_.run(frame_, setup_.windows.cpu_block(), [&, now = *turn](const Box& block) {
       setup_.windows.fill_block(setup_.inputs, setup_.squared_contrast, block, now);
     });
   }
@@ -150,7 +146,8 @@ class CpuSpeckleEngine final : public SpeckleEngine {
             Statistics& work) override {
     const std::span<const Region> regions(regions_.data(), sums.size());
     std::ranges::fill(band_sums_, FlowSum{});
-    run(outward_, band_, work, [&](const Box& band) {
+    ++work.kernel_launches;
+    outward_.run(frame_, band_, [&](const Box& band) {
       FlowSum* own = band_sums_.data() + band.start[1] / band_[1] * std::ssize(sums);
       HWY_DYNAMIC_DISPATCH(fill_maps)(setup_.squared_contrast, recipe, map, band, regions, own);
     });
@@ -166,35 +163,20 @@ class CpuSpeckleEngine final : public SpeckleEngine {
   }
 
  private:
-  template <class Body>
-  void run(tbb::task_arena& arena, const Index& block, Statistics& work, const Body& body) {
-    // By reference, so that std::function allocates nothing.
-    arena.execute([&] { parallel_blocks(frame_, block, std::cref(body)); });
-    ++work.kernel_launches;
-  }
-
   const Setup setup_;
   const Box frame_ = Box::whole({setup_.inputs[0].extent[0], setup_.inputs[0].extent[1], 1});
   const Index band_{frame_.size[0], 32, 1};
   std::vector<Region> regions_;
   /// Each band has its own, so that the totals do not depend on the threads.
   std::vector<FlowSum> band_sums_;
-  /// One for each end: a caller who finds an arena full would wait for the other.
-  tbb::task_arena inward_, outward_;
+  Crew inward_{setup_.threads};
+  Crew outward_{setup_.threads};
 };
 
 }  // namespace
 
-std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup, int threads) {
-  return std::make_unique<CpuSpeckleEngine>(std::move(setup), threads);
-}
-
-void copy_rows(const void* source, int64_t source_pitch, void* destination,
-               int64_t destination_pitch, int64_t bytes, int64_t rows) {
-  for (int64_t y = 0; y < rows; ++y) {
-    std::memcpy(static_cast<std::byte*>(destination) + y * destination_pitch,
-                static_cast<const std::byte*>(source) + y * source_pitch, bytes);
-  }
+std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup) {
+  return std::make_unique<CpuSpeckleEngine>(std::move(setup));
 }
 
 }  // namespace voxlane

@@ -39,6 +39,7 @@ class SpeckleEngine {
     std::vector<Tile> inputs;
     Tile squared_contrast;
     int average = 1;
+    int threads = 1;
   };
 
   virtual ~SpeckleEngine() = default;
@@ -54,15 +55,11 @@ class SpeckleEngine {
   virtual void set_regions(std::span<const Region> regions) = 0;
 };
 
-std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup, int threads);
+std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup);
 
 /// It holds `gpu_engine_maps` images of 32 bits besides.
 std::unique_ptr<SpeckleEngine> make_gpu_engine(SpeckleEngine::Setup setup, GpuDevice& device,
                                                Statistics& work);
 constexpr int gpu_engine_maps = 3;
-
-/// Moves `rows` rows of `bytes` each.
-void copy_rows(const void* source, int64_t source_pitch, void* destination,
-               int64_t destination_pitch, int64_t bytes, int64_t rows);
 
 }  // namespace voxlane

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "algorithms/speckle/crew.hpp"
 #include "algorithms/speckle/engine.hpp"
 #include "core/stopwatch.hpp"
 
@@ -55,8 +56,8 @@ class GpuSpeckleEngine final : public SpeckleEngine {
     const void* source = frame.first;
     if (!is_direct(frame, place.bytes)) {
       const int64_t row = place.bytes / height_;
-      copy_rows(source, frame.stride * size_of(frames_.type), frame_staging_.get(), row, row,
-                height_);
+      inward_crew_.copy_rows(source, frame.stride * size_of(frames_.type), frame_staging_.get(),
+                             row, row, height_);
       source = frame_staging_.get();
     }
     inward_.run([&](Channel& channel) {
@@ -93,8 +94,8 @@ class GpuSpeckleEngine final : public SpeckleEngine {
     });
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       if (!is_staged[i]) continue;
-      copy_rows(image_staging_[i].get(), 4 * width_, wanted[i].first, 4 * wanted[i].stride,
-                4 * width_, height_);
+      outward_crew_.copy_rows(image_staging_[i].get(), 4 * width_, wanted[i].first,
+                              4 * wanted[i].stride, 4 * width_, height_);
     }
     const auto* part = static_cast<const std::uint32_t*>(part_staging_.get());
     for (FlowSum& sum : sums) {
@@ -183,6 +184,8 @@ class GpuSpeckleEngine final : public SpeckleEngine {
       Request{}};
   std::optional<Launch> regions_;
 
+  Crew inward_crew_{setup_.threads};
+  Crew outward_crew_{setup_.threads};
   BorrowedLane inward_{device_};
   BorrowedLane outward_{device_};
 };

@@ -181,14 +181,17 @@ class SpeckleStream::State {
       const Format format{{.size = {size_[0], size_[1], depth}}, of};
       return format.tile(device.pool().take(format.bytes_in(format.whole())), format.whole());
     };
-    SpeckleEngine::Setup setup{
-        windows, {ring(type, frames_)}, ring(PixelType::float32, slots_), recipe_.average};
+    SpeckleEngine::Setup setup{windows,
+                               {ring(type, frames_)},
+                               ring(PixelType::float32, slots_),
+                               recipe_.average,
+                               context.threads()};
     for (const Image& image : dark) {
       const Tile& tile = setup.inputs.emplace_back(ring(PixelType::float64, 1));
       device.upload(image.to_vector<double>(context).data(), tile.buffer);
     }
-    engine_ = gpu ? make_gpu_engine(std::move(setup), *gpu, totals_)
-                  : make_cpu_engine(std::move(setup), context.threads());
+    engine_ =
+        gpu ? make_gpu_engine(std::move(setup), *gpu, totals_) : make_cpu_engine(std::move(setup));
   }
 
   template <class T>
