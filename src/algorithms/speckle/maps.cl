@@ -21,7 +21,7 @@ KERNEL void speckle_maps(TILES, OUTPUT(float, flows), OUTPUT(u32, colours),
     total += in[slot * (Offset)in_at.slice + pixel];
   }
   const float squared = (float)(total / recipe.average);
-  const float contrast = squared > 0 ? sqrt(squared) : 0;
+  const float contrast = quick_sqrt(fmax(squared, 0.0f));
   const float flow = contrast > 0 ? recipe.flow_scale / (contrast * contrast) : 0;
   if (recipe.wants_contrast) out[pixel] = contrast;
   if (recipe.wants_flow) flows[pixel] = flow;

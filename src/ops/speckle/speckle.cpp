@@ -20,11 +20,11 @@ Image over_windows(const SpeckleWindows& op, const std::vector<Image>& inputs, P
                          inputs);
 }
 
-Image over_time(SpeckleWindows::Result result, const Image& image, int64_t frames, PixelType type) {
+SpeckleWindows over_time(SpeckleWindows::Result result, int64_t frames) {
   SpeckleWindows op;
   op.result = result;
   op.frames = static_cast<int>(frames);
-  return over_windows(op, {image}, type);
+  return op;
 }
 
 void check_frames(std::string_view who, std::string_view key, int64_t frames) {
@@ -83,9 +83,10 @@ SpeckleWindows speckle_windows(std::string_view who, const Index& size,
 
 std::vector<Image> dark_statistics(const SpeckleContrastOptions& options) {
   if (!options.dark) return {};
-  const int64_t frames = options.dark->geometry().size[2];
-  return {over_time(SpeckleWindows::Result::mean, *options.dark, frames, PixelType::float64),
-          over_time(SpeckleWindows::Result::variance, *options.dark, frames, PixelType::float64)};
+  const auto of_dark = [&dark = *options.dark](SpeckleWindows::Result result) {
+    return over_windows(over_time(result, dark.geometry().size[2]), {dark}, PixelType::float64);
+  };
+  return {of_dark(SpeckleWindows::Result::mean), of_dark(SpeckleWindows::Result::variance)};
 }
 
 double flow_scale(std::string_view who, double exposure) {
@@ -99,7 +100,7 @@ Image speckle_contrast(const Image& recording, const SpeckleContrastOptions& opt
   constexpr std::string_view name = "speckle_contrast";
   check_scalar(name, recording);
   const Index& size = recording.geometry().size;
-  const SpeckleWindows op = speckle_windows(name, size, options);
+  SpeckleWindows op = speckle_windows(name, size, options);
   if (const int needed = options.frames + options.average - 1; size[2] < needed) {
     fail("{}: frames={} with average={} takes {} frames, and the recording has {}", name,
          options.frames, options.average, needed, size[2]);
@@ -107,16 +108,12 @@ Image speckle_contrast(const Image& recording, const SpeckleContrastOptions& opt
   std::vector<Image> inputs = dark_statistics(options);
   inputs.insert(inputs.begin(), recording);
   const PixelType real = filter_real(recording.type());
-  Image squared = over_windows(op, inputs, real);
-  if (options.average > 1) {
-    squared = over_time(SpeckleWindows::Result::mean, squared, options.average, real);
-  }
-
-  Expression root;
-  const int value = root.voxel(squared);
-  const int is_measured = root.apply(Opcode::greater, value, root.constant(0, real));
-  root.apply(Opcode::masked, root.apply(Opcode::square_root, value), is_measured);
-  return root.image(name);
+  op.takes_root = options.average == 1;
+  const Image maps = over_windows(op, inputs, real);
+  if (op.takes_root) return maps;
+  SpeckleWindows mean = over_time(SpeckleWindows::Result::mean, options.average);
+  mean.takes_root = true;
+  return over_windows(mean, {maps}, real);
 }
 
 Image speckle_flow_index(const Image& contrast, const SpeckleFlowIndexOptions& options) {

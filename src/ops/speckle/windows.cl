@@ -2,7 +2,8 @@
 // windows' worth of one column in registers, and the columns meet in local memory. No sum is a
 // running one, so a NaN or a rounding stays in its own windows.
 //
-// Given: Real, Sum, Square, PLAIN, PACKED, HAS_DARK, RESULT, BORDER, RADIUS, FRAMES, TILE_X, ROWS.
+// Given: Real, Sum, Square, PLAIN, PACKED, HAS_DARK, RESULT, TAKES_ROOT, BORDER, RADIUS, FRAMES,
+// TILE_X, ROWS.
 
 enum { result_mean, result_variance, result_squared_contrast };
 
@@ -52,6 +53,7 @@ KERNEL void speckle_windows(TILES,
                             const Corrections corrections,
 #endif
                             const int frames, const Turn turn) {
+  SHARED ALIGNED(16) int rows[ROWS + 2 * RADIUS];
   SHARED Sum column_sums[ROWS][GROUP_SIZE];
 #if !PACKED
   SHARED Square column_squares[ROWS][GROUP_SIZE];
@@ -62,16 +64,22 @@ KERNEL void speckle_windows(TILES,
   // Columns and rows past the last window repeat its last, so that loads need no branch.
   const int column = min(start.x + item - RADIUS, out_at.end.x - 1 + RADIUS);
   const int x = border_index(column, in_at.extent.x);
+  if (item < ROWS + 2 * RADIUS) {
+    const int row = min(start.y + item - RADIUS, out_at.end.y - 1 + RADIUS);
+    rows[item] = border_index(row, in_at.extent.y);
+  }
+  sync_group();
+
   Sum sums[ROWS] = {0};
   Square squares[ROWS] = {0};
   for (int frame = 0; frame < FRAMES; ++frame) {
     int z = start.z + turn.frame + frame;
     if (z >= in_at.extent.z) z -= in_at.extent.z;
+    const Offset top = offset_of(in_at, x, 0, z);
     UNROLL
     for (int i = 0; i < ROWS + 2 * RADIUS; ++i) {
-      const int row = min(start.y + i - RADIUS, out_at.end.y - 1 + RADIUS);
-      const int y = border_index(row, in_at.extent.y);
-      Sum value = (Sum)on_load(in[offset_of(in_at, x, y, z)]);
+      const int y = rows[i];
+      Sum value = (Sum)on_load(in[top + y * (Offset)in_at.row]);
 #if PLAIN
       Square square = value * value;
       if (PACKED) value += square << SUM_BITS;
@@ -86,7 +94,9 @@ KERNEL void speckle_windows(TILES,
       }
       Square square = value * value - corrections.dark_share * noise;
 #endif
-      if (is_zero(column, in_at.extent.x) || is_zero(row, in_at.extent.y)) value = square = 0;
+      if (is_zero(column, in_at.extent.x) || is_zero(start.y + i - RADIUS, in_at.extent.y)) {
+        value = square = 0;
+      }
       UNROLL
       for (int j = 0; j < ROWS; ++j) {
         if (j > i || j + WIDTH <= i) continue;
@@ -105,8 +115,10 @@ KERNEL void speckle_windows(TILES,
   sync_group();
 
   if (item >= TILE_X || start.x + item >= out_at.end.x) return;
+  const int height = out_at.end.y - start.y;
+  Offset place = offset_of(out_at, start.x + item, start.y, start.z + turn.map);
   UNROLL
-  for (int j = 0; j < ROWS; ++j) {
+  for (int j = 0; j < ROWS; ++j, place += (Offset)out_at.row) {
     Sum sum = 0;
     Square square = 0;
     UNROLL
@@ -120,12 +132,11 @@ KERNEL void speckle_windows(TILES,
     }
 #if PLAIN
     if (PACKED) sum -= square << SUM_BITS;
-    const Real result = statistic(sum, square, WIDTH * WIDTH * FRAMES);
+    Real result = statistic(sum, square, WIDTH * WIDTH * FRAMES);
 #else
-    const Real result = statistic(sum, square, WIDTH * WIDTH * FRAMES, corrections);
+    Real result = statistic(sum, square, WIDTH * WIDTH * FRAMES, corrections);
 #endif
-    if (start.y + j >= out_at.end.y) return;
-    out[offset_of(out_at, start.x + item, start.y + j, start.z + turn.map)] =
-        on_store(result, start.x + item, start.y + j, start.z, 0);
+    if (TAKES_ROOT) result = quick_sqrt(fmax(result, (Real)0));
+    if (j < height) out[place] = on_store(result, start.x + item, start.y + j, start.z, 0);
   }
 }

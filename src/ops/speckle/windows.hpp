@@ -31,6 +31,8 @@ struct SpeckleWindows final : Op {
   static constexpr int64_t max_ring_values = 4096;
 
   Result result = Result::squared_contrast;
+  /// Of the result, or 0 where that is NaN or negative.
+  bool takes_root = false;
   int radius = 0;
   int frames = 1;
   Border border = Border::nearest;

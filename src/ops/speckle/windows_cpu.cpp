@@ -52,7 +52,7 @@ class WindowRows {
   }
 
   /// The statistic of the ring's rows. It lasts until the next call of either kind.
-  const Real* finish() {
+  Real* finish() {
     const int64_t oldest = taken_ % op_.width() * pitch_;
     const int64_t end = op_.width() * pitch_;
     const double rounding = op_.rounding(inputs_[0].type);
@@ -149,22 +149,35 @@ class WindowRows {
 };
 
 template <class Real>
+void take_roots(Real* row, int64_t width) {
+  const hn::ScalableTag<Real> d;
+  for (int64_t x = 0; x < width; x += lanes_of(d)) {
+    const auto value = hn::Load(d, row + x);
+    hn::Store(hn::IfThenElseZero(value > hn::Zero(d), hn::Sqrt(value)), d, row + x);
+  }
+}
+
+template <class Real>
 void fill_with(const SpeckleWindows& op, std::span<const Tile> inputs, const Tile& output,
                const Box& block, SpeckleWindows::Turn turn) {
   const auto [x, top, z] = block.start;
   const int64_t width = block.size[0];
   WindowRows<Real> rows(op, inputs, block);
-  // A store hook takes values of the result's type.
-  std::array<double, SpeckleWindows::max_block_width> converted;
+  // A stream holds K² in float32, so it is rounded before its root here too.
+  alignas(64) std::array<float, SpeckleWindows::max_block_width> narrowed{};
   for (int64_t y = top - op.radius; y < block.end(1) + op.radius; ++y) {
     rows.take(y, z + turn.frame);
     if (y < top + op.radius) continue;
-    const void* result = rows.finish();
-    if (output.type != pixel_type_of<Real>()) {
-      convert_values(result, pixel_type_of<Real>(), converted.data(), output.type, width);
-      result = converted.data();
+    const auto store = [&]<class Out>(Out* result) HWY_ATTR {
+      if (op.takes_root) take_roots(result, width);
+      store_row(result, width, output, {x, y - op.radius, z + turn.map});
+    };
+    if (output.type == pixel_type_of<Real>()) {
+      store(rows.finish());
+    } else {
+      convert_values(rows.finish(), pixel_type_of<Real>(), narrowed.data(), output.type, width);
+      store(narrowed.data());
     }
-    store_values(result, output.type, width, output, {x, y - op.radius, z + turn.map});
   }
 }
 
