@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "frames.hpp"
 #include "job.hpp"
 #include "voxlane/registration.hpp"
 #include "voxlane/resample.hpp"
@@ -49,6 +50,19 @@ struct ApplyArguments {
   std::optional<double> value;
 };
 
+struct SpeckleArguments {
+  std::string input;  ///< or "-"
+  std::string folder;
+  bool simulates = false;
+  std::optional<FrameSize> size;
+  std::optional<PixelType> type;
+  SpeckleContrastOptions contrast;
+  std::optional<std::string> dark;
+  std::optional<double> exposure;
+  std::vector<std::string> regions;
+  std::int64_t every = 0;
+};
+
 struct InfoArguments {
   std::string input;
   bool json = false;
@@ -70,6 +84,7 @@ void measure(const MeasureArguments& arguments, const JobOptions& options);
 void find_vessels(const VesselsArguments& arguments, const JobOptions& options);
 void register_scans(const RegisterArguments& arguments, const JobOptions& options);
 void apply(const ApplyArguments& arguments, const JobOptions& options);
+void measure_speckle(const SpeckleArguments& arguments, const JobOptions& options);
 void info(const InfoArguments& arguments, const JobOptions& options);
 void demo(const DemoArguments& arguments, const JobOptions& options);
 void list_devices();

@@ -77,7 +77,7 @@ void Job::write(const Image& image, const fs::path& path) const {
   voxlane::write(image, path, context_);
 }
 
-void Job::finish() const {
+void Job::finish(const Statistics& more) const {
   if (stats_path_.empty()) return;
   const Statistics totals = context_.statistics();
   const nlohmann::ordered_json report{
@@ -85,13 +85,13 @@ void Job::finish() const {
       {"device", context_.device().name},
       {"device_description", context_.device().description},
       {"threads", context_.threads()},
-      {"compute_seconds", totals.compute_seconds},
-      {"compile_seconds", totals.compile_seconds},
-      {"uploaded_bytes", totals.uploaded_bytes},
-      {"downloaded_bytes", totals.downloaded_bytes},
-      {"kernel_launches", totals.kernel_launches},
-      {"tiles", totals.tiles},
-      {"peak_bytes", totals.peak_bytes},
+      {"compute_seconds", totals.compute_seconds + more.compute_seconds},
+      {"compile_seconds", totals.compile_seconds + more.compile_seconds},
+      {"uploaded_bytes", totals.uploaded_bytes + more.uploaded_bytes},
+      {"downloaded_bytes", totals.downloaded_bytes + more.downloaded_bytes},
+      {"kernel_launches", totals.kernel_launches + more.kernel_launches},
+      {"tiles", totals.tiles + more.tiles},
+      {"peak_bytes", totals.peak_bytes + more.peak_bytes},
   };
   write_text(stats_path_, report.dump(2) + '\n');
 }

@@ -42,8 +42,11 @@ class Job {
   /// As voxlane::write, and a signal leaves no temporary file either.
   void write(const Image& image, const std::filesystem::path& path) const;
 
-  /// Writes the statistics, if they were asked for.
-  void finish() const;
+  /// For work that is no evaluation.
+  void show_progress(double done) const { bar_.show(done); }
+
+  /// Writes the statistics, if they were asked for. `more` is of work outside the context.
+  void finish(const Statistics& more = {}) const;
 
  private:
   ContextOptions watched(const JobOptions& options);

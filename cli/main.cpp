@@ -222,6 +222,92 @@ void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
       "  voxlane apply transform.h5 moving_points.csv in_fixed.csv --inverse");
 }
 
+FrameSize parse_frame_size(const std::string& text) {
+  std::smatch parts;
+  if (!std::regex_match(text, parts, std::regex(R"(([1-9]\d{0,4})[x,]([1-9]\d{0,4}))"))) {
+    throw CLI::ValidationError("--size", fmt::format("'{}' is not a size such as 640x480", text));
+  }
+  return {std::stoi(parts[1]), std::stoi(parts[2])};
+}
+
+PixelType parse_pixel_type(const std::string& text) {
+  for (int number = 0; number <= static_cast<int>(PixelType::float64); ++number) {
+    if (const auto type = static_cast<PixelType>(number); name_of(type) == text) return type;
+  }
+  throw CLI::ValidationError(
+      "--type", fmt::format("'{}' is not a type such as uint8, uint16 or float32", text));
+}
+
+void add_speckle_options(CLI::App& command, SpeckleArguments& arguments) {
+  command
+      .add_option("IN", arguments.input,
+                  "A stack, a folder of numbered frames, or - for raw frames on standard input")
+      ->type_name("");
+  command
+      .add_option("OUTDIR", arguments.folder, "The folder for the results; it is made if need be")
+      ->type_name("");
+  command.add_flag("--simulate", arguments.simulates,
+                   "In place of IN, 200 frames from a simulated camera");
+  command
+      .add_option_function<std::string>(
+          "--size", [&](const std::string& text) { arguments.size = parse_frame_size(text); },
+          "Of raw or simulated frames, or of those that stand one above another in IN")
+      ->type_name("WxH");
+  command
+      .add_option_function<std::string>(
+          "--type", [&](const std::string& text) { arguments.type = parse_pixel_type(text); },
+          "Of raw or simulated frames: uint8, uint16, float32 and so on")
+      ->type_name("NAME");
+  SpeckleContrastOptions& contrast = arguments.contrast;
+  add_optional(command, "--window", contrast.window,
+               "The odd width of the square in each frame (default: 7, or 1 with --frames)")
+      ->type_name("N");
+  command.add_option("--frames", contrast.frames, "That one variance is taken over (default: 1)")
+      ->type_name("N");
+  command.add_option("--average", contrast.average, "A rolling mean over N maps (default: 1)")
+      ->type_name("N");
+  add_optional(command, "--exposure", arguments.exposure, "Gives the flow index in 1/s")
+      ->type_name("SECONDS");
+  add_optional(command, "--dark", arguments.dark,
+               "A frame without light, or a recording, which gives the variance too");
+  command.add_option("--dark-level", contrast.dark_level, "The same as one number")
+      ->type_name("COUNTS");
+  command.add_option("--dark-variance", contrast.dark_variance, "In counts squared")
+      ->type_name("NUMBER");
+  command.add_option("--gain", contrast.gain, "Counts for each electron; takes out the shot noise")
+      ->type_name("NUMBER");
+  add_optional(command, "--saturation", contrast.saturation,
+               "A window with a pixel at or over this is not measured")
+      ->type_name("COUNTS");
+  command
+      .add_option("--region", arguments.regions,
+                  "A rectangle to trace; give it again for more (default: the whole frame)")
+      ->allow_extra_args(false)
+      ->type_name("[NAME=]X,Y,W,H");
+  command
+      .add_option("--every", arguments.every,
+                  "A TIFF page for each N maps (default: one for the whole recording)")
+      ->check(CLI::Range(1, 1 << 30).description(""))
+      ->type_name("N");
+  command.footer(
+      "It writes contrast.tif, flow.tif, flow.png, traces.csv and traces.svg. Examples:\n"
+      "  voxlane speckle --simulate flow/\n"
+      "  voxlane speckle cortex.tif flow/ --exposure 0.005 --region artery=310,220,12,40\n"
+      "  camera | voxlane speckle - flow/ --size 1392x1040 --type uint8 --every 100");
+}
+
+/// With --simulate, the one name that is given is the folder's.
+SpeckleArguments with_names_in_place(SpeckleArguments arguments) {
+  if (arguments.simulates) {
+    if (!arguments.folder.empty()) throw CLI::ValidationError("give IN or --simulate, not both");
+    std::swap(arguments.input, arguments.folder);
+  } else if (arguments.input.empty()) {
+    throw CLI::RequiredError("IN or --simulate");
+  }
+  if (arguments.folder.empty()) throw CLI::RequiredError("OUTDIR");
+  return arguments;
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Medical and microscopy image processing on CUDA, OpenCL and the CPU.", "voxlane");
   app.set_version_flag("--version", "voxlane " VOXLANE_VERSION);
@@ -291,6 +377,12 @@ int main(int argc, char** argv) {
     if (job.plans && apply_arguments.output == "-") job.plans = stderr;
     cli::apply(apply_arguments, job);
   });
+
+  SpeckleArguments speckle_arguments;
+  command = app.add_subcommand("speckle", "Map blood flow in a laser speckle recording");
+  add_speckle_options(*command, speckle_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { measure_speckle(with_names_in_place(speckle_arguments), job); });
 
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");

@@ -8,6 +8,12 @@ find_package(TIFF 4.5 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 
+# Files that appear whole or not at all. The command streams some of its own.
+add_library(voxlane_staging OBJECT output_file.cpp staged_files.cpp)
+target_include_directories(voxlane_staging INTERFACE .)
+target_link_libraries(voxlane_staging PRIVATE voxlane fmt::fmt)
+set_target_properties(voxlane_staging PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
 add_library(voxlane_io SHARED
   decode.cpp
   dicom_file.cpp
@@ -23,7 +29,6 @@ add_library(voxlane_io SHARED
   nifti_write.cpp
   nrrd.cpp
   open_file.cpp
-  output_file.cpp
   png.cpp
   raster.cpp
   registration_files.cpp
@@ -34,7 +39,6 @@ add_library(voxlane_io SHARED
   slice_folder_write.cpp
   space.cpp
   stack.cpp
-  staged_files.cpp
   tiff_description.cpp
   tiff_file.cpp
   tiff_read.cpp
@@ -54,5 +58,5 @@ target_precompile_headers(voxlane_io PRIVATE ${common_headers})
 set_source_files_properties(transform_file.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(voxlane_io
   PUBLIC voxlane
-  PRIVATE ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt
+  PRIVATE voxlane_staging ${ITK_LIBRARIES} TIFF::TIFF PkgConfig::ISAL TBB::tbb fmt::fmt
           nlohmann_json::nlohmann_json)

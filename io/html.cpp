@@ -64,12 +64,4 @@ Bounds window_of(std::vector<float> values) {
   return lower < upper ? Bounds{lower, upper} : Bounds{};
 }
 
-double round_number(double value) {
-  const double power = std::pow(10, std::floor(std::log10(value)));
-  for (const double digit : {1, 2, 5}) {
-    if (digit * power >= value) return digit * power;
-  }
-  return 10 * power;
-}
-
 }  // namespace voxlane::io

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "round_number.hpp"
 #include "voxlane/ops.hpp"
 
 namespace voxlane::io {
@@ -26,8 +27,5 @@ std::string html_picture(const Image& shown, const std::filesystem::path& scratc
 
 /// A window that a few extreme values do not widen. Both bounds are missing if it has no width.
 Bounds window_of(std::vector<float> values);
-
-/// The least of 1, 2 or 5 times a power of ten that reaches `value`.
-double round_number(double value);
 
 }  // namespace voxlane::io
