@@ -57,6 +57,7 @@ find_package(PkgConfig REQUIRED)
 set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
 
 add_subdirectory(src)
+add_subdirectory(c)
 if(VOXLANE_IO)
   add_subdirectory(io)
   add_subdirectory(cli)

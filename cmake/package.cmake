@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/voxlane)
-install(TARGETS voxlane EXPORT voxlane_targets)
+install(TARGETS voxlane voxlane_c EXPORT voxlane_targets)
 if(VOXLANE_IO)
   install(TARGETS voxlane_io EXPORT voxlane_targets)
   install(TARGETS voxlane_cli)

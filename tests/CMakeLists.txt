@@ -28,6 +28,7 @@ endif()
 set(pocl POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-DUNROLL=)
 set(kernel_cache ${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
 
+add_subdirectory(c)
 if(VOXLANE_ITK)
   add_subdirectory(itk)
 endif()
