@@ -11,6 +11,7 @@
 #include "voxlane/export.hpp"
 #include "voxlane/image.hpp"
 #include "voxlane/registration.hpp"
+#include "voxlane/render.hpp"
 #include "voxlane/transform.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -37,6 +38,9 @@ VOXLANE_API void write_transform(const Transform& transform, const std::filesyst
 /// 2D file, and the transform keeps to its plane. A linear transform does not show this by itself.
 VOXLANE_API void write_transform(const Transform& transform, const std::filesystem::path& path,
                                  const Geometry& grid, const Context& context = {});
+
+/// Reads voxlane's .json, or 3D Slicer's .vp or .vp.json; docs/rendering.md has the formats.
+VOXLANE_API TransferFunction read_transfer_function(const std::filesystem::path& path);
 
 /// Computes the image and writes it, a part at a time, in the format that the extension names. A
 /// folder, or a path that ends in a separator, gets numbered TIFF slices. The output appears whole

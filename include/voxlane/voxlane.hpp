@@ -16,6 +16,7 @@
 #include "voxlane/options.hpp"
 #include "voxlane/pixel_type.hpp"
 #include "voxlane/registration.hpp"
+#include "voxlane/render.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/segment.hpp"
 #include "voxlane/speckle.hpp"
