@@ -39,7 +39,8 @@ VOXLANE_API void write_transform(const Transform& transform, const std::filesyst
 VOXLANE_API void write_transform(const Transform& transform, const std::filesystem::path& path,
                                  const Geometry& grid, const Context& context = {});
 
-/// Reads voxlane's .json, or 3D Slicer's .vp or .vp.json; docs/rendering.md has the formats.
+/// Reads voxlane's .json, or 3D Slicer's .vp or .vp.json; docs/transfer-functions.md has the
+/// formats.
 VOXLANE_API TransferFunction read_transfer_function(const std::filesystem::path& path);
 
 /// Computes the image and writes it, a part at a time, in the format that the extension names. A
