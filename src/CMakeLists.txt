@@ -39,7 +39,8 @@ target_compile_definitions(voxlane_objects PUBLIC
 
 if(VOXLANE_CUDA)
   target_sources(voxlane_objects PRIVATE
-    device/cuda/cuda_device.cpp device/cuda/cufft_plan.cpp device/cuda/driver.cpp device/cuda/nvrtc.cpp)
+    device/cuda/cuda_device.cpp device/cuda/cuda_texture.cpp device/cuda/cufft_plan.cpp
+    device/cuda/driver.cpp device/cuda/nvrtc.cpp)
   target_include_directories(voxlane_objects SYSTEM PRIVATE ${VOXLANE_CUDA_INCLUDE_DIR})
 endif()
 if(VOXLANE_OPENCL)

@@ -26,6 +26,19 @@ Statistics Runner::statistics() const {
   return totals_;
 }
 
+void Runner::count(const Statistics& work) {
+  const std::scoped_lock lock(mutex_);
+  add_counts(work, totals_);
+  totals_.peak_bytes = std::max(totals_.peak_bytes, work.peak_bytes);
+}
+
+std::shared_ptr<Runner> Runner::with_budget(int64_t bytes, bool reports_progress) const {
+  ContextOptions options =
+      reports_progress ? options_ : ContextOptions{.threads = options_.threads};
+  options.memory = bytes;
+  return std::make_shared<Runner>(device_, options);
+}
+
 std::vector<Store> Runner::evaluate(std::span<const Node* const> nodes) {
   if (nodes.empty()) return {};
   return run({nodes, Delivery::kept, options_.memory}, nullptr);

@@ -29,7 +29,14 @@ class Runner {
   int threads() const;
   /// The budget; 0 for what the device has free.
   int64_t memory() const { return options_.memory; }
+  const ProgressCallback& progress() const { return options_.progress; }
   Statistics statistics() const;
+
+  /// Adds work that was done outside an evaluation.
+  void count(const Statistics& work);
+
+  /// A runner on the same device and threads, with a budget and statistics of its own.
+  std::shared_ptr<Runner> with_budget(int64_t bytes, bool reports_progress) const;
 
  protected:
   // The tests put guard bytes around buffers, and vary the request.

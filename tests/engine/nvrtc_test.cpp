@@ -12,15 +12,17 @@
 
 #include "device/cuda/nvrtc.hpp"
 #include "device/fft.hpp"
+#include "device/texture.hpp"
 #include "exec/runner.hpp"
 #include "support/cases.hpp"
 #include "voxlane/error.hpp"
+#include "voxlane/render.hpp"
 
 namespace voxlane::test {
 namespace {
 
 /// Runs nothing, and keeps the source of each kernel that it is asked for.
-class SourceCollector final : public GpuDevice, public FftDevice {
+class SourceCollector final : public GpuDevice, public FftDevice, public TextureDevice {
  public:
   SourceCollector() : GpuDevice({"collector", ""}, {132, true, ""}) {}
 
@@ -35,6 +37,12 @@ class SourceCollector final : public GpuDevice, public FftDevice {
 
   struct NoTransform final : FftPlan {
     void queue(const Buffer& /*values*/, const Buffer& /*work*/) override {}
+  };
+
+  struct NoTexture final : Texture {
+    const Buffer& handle() const override { return nothing; }
+    void write(const Buffer& /*voxels*/, const Box& /*part*/) override {}
+    Buffer nothing;
   };
 
   /// Downloads give zeros.
@@ -70,6 +78,11 @@ class SourceCollector final : public GpuDevice, public FftDevice {
     return std::make_unique<NoTransform>();
   }
 
+  Index largest_texture() const override { return {2048, 2048, 2048}; }
+  std::unique_ptr<Texture> new_texture(const Index& /*size*/) override {
+    return std::make_unique<NoTexture>();
+  }
+
   NoChannel queue_;
 };
 
@@ -97,6 +110,10 @@ TEST(Nvrtc, CompilesEveryKernelForSm90WithoutSpills) {
   SourceCollector collector;
   const Context context = Runner::as_context(std::make_shared<Runner>(collector, ContextOptions{}));
   for (const Case& each : all_cases()) each.work.run(each.input.image(), context).evaluate(context);
+  const Renderer renderer(noise({.size = {9, 9, 9}}).image(), {}, context);
+  for (const RenderMode mode : {RenderMode::composite, RenderMode::mip, RenderMode::iso}) {
+    renderer.render({.mode = mode});
+  }
 
   for (const auto& [file, text] : embedded_kernels()) {
     EXPECT_TRUE(std::ranges::any_of(collector.sources,

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "core/check.hpp"
+#include "device/cuda/cuda_texture.hpp"
 #include "device/cuda/cufft_plan.hpp"
 #include "device/cuda/driver.hpp"
 #include "device/cuda/nvrtc.hpp"
@@ -100,7 +101,7 @@ CUcontext primary_context(CUdevice device) {
   return context;
 }
 
-class CudaDevice final : public GpuDevice, public FftDevice {
+class CudaDevice final : public GpuDevice, public FftDevice, public TextureDevice {
  public:
   CudaDevice(const DeviceInfo& info, CUdevice device, const Nvrtc& nvrtc,
              const std::string& architecture)
@@ -108,6 +109,7 @@ class CudaDevice final : public GpuDevice, public FftDevice {
                          .compiler = nvrtc.identity() + ' ' + architecture}),
         nvrtc_(nvrtc),
         architecture_(architecture),
+        device_(device),
         context_(primary_context(device)) {}
 
   std::shared_ptr<void> allocate(int64_t bytes) override {
@@ -167,6 +169,16 @@ class CudaDevice final : public GpuDevice, public FftDevice {
     return plan_cufft(context_, kernels_.get(), shape);
   }
 
+  Index largest_texture() const override {
+    return {attribute(device_, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH),
+            attribute(device_, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT),
+            attribute(device_, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)};
+  }
+
+  std::unique_ptr<Texture> new_texture(const Index& size) override {
+    return new_cuda_texture(context_, kernels_.get(), size);
+  }
+
   void release(const std::function<void()>& free) noexcept {
     try {
       const Current current(context_);
@@ -179,6 +191,7 @@ class CudaDevice final : public GpuDevice, public FftDevice {
 
   Nvrtc nvrtc_;
   std::string architecture_;
+  CUdevice device_;
   CUcontext context_;
   Stream kernels_{context_};
 };

@@ -12,6 +12,8 @@ namespace voxlane::cuda {
 struct Driver {
   os::Library library{os::cuda_driver_names()};
 
+  VOXLANE_IMPORT(cuArray3DCreate);
+  VOXLANE_IMPORT(cuArrayDestroy);
   VOXLANE_IMPORT(cuCtxPopCurrent);
   VOXLANE_IMPORT(cuCtxPushCurrent);
   VOXLANE_IMPORT(cuDeviceGet);
@@ -30,6 +32,7 @@ struct Driver {
   VOXLANE_IMPORT(cuMemFreeHost);
   VOXLANE_IMPORT(cuMemGetInfo);
   VOXLANE_IMPORT(cuMemHostAlloc);
+  VOXLANE_IMPORT(cuMemcpy3DAsync);
   VOXLANE_IMPORT(cuMemcpyDtoDAsync);
   VOXLANE_IMPORT(cuMemcpyDtoHAsync);
   VOXLANE_IMPORT(cuMemcpyHtoDAsync);
@@ -38,6 +41,8 @@ struct Driver {
   VOXLANE_IMPORT(cuPointerGetAttributes);
   VOXLANE_IMPORT(cuStreamCreate);
   VOXLANE_IMPORT(cuStreamSynchronize);
+  VOXLANE_IMPORT(cuTexObjectCreate);
+  VOXLANE_IMPORT(cuTexObjectDestroy);
 };
 
 /// Loads the driver at the first call. Throws Error if it is missing.

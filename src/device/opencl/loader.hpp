@@ -19,10 +19,12 @@ struct Loader {
   VOXLANE_IMPORT(clCreateBuffer);
   VOXLANE_IMPORT(clCreateCommandQueue);
   VOXLANE_IMPORT(clCreateContext);
+  VOXLANE_IMPORT(clCreateImage);
   VOXLANE_IMPORT(clCreateKernel);
   VOXLANE_IMPORT(clCreateProgramWithBinary);
   VOXLANE_IMPORT(clCreateProgramWithSource);
   VOXLANE_IMPORT(clEnqueueCopyBuffer);
+  VOXLANE_IMPORT(clEnqueueCopyBufferToImage);
   VOXLANE_IMPORT(clEnqueueMapBuffer);
   VOXLANE_IMPORT(clEnqueueNDRangeKernel);
   VOXLANE_IMPORT(clEnqueueReadBuffer);

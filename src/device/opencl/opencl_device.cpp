@@ -3,6 +3,7 @@
 
 #include "core/check.hpp"
 #include "device/gpu_device.hpp"
+#include "device/opencl/image3d.hpp"
 #include "device/opencl/queue.hpp"
 #include "device/opencl/vkfft_plan.hpp"
 
@@ -83,7 +84,7 @@ class OpenClProgram final : public Program {
   std::mutex mutex_;
 };
 
-class OpenClDevice final : public GpuDevice, public FftDevice {
+class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDevice {
  public:
   OpenClDevice(const DeviceInfo& info, cl_device_id device)
       : GpuDevice(info, traits_of(device)),
@@ -202,6 +203,21 @@ class OpenClDevice final : public GpuDevice, public FftDevice {
 
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {
     return plan_vkfft(device_, context_, kernels_.get(), shape);
+  }
+
+  Index largest_texture() const override {
+    if (property<cl_bool>(device_, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) {
+      fail("{} has no textures, which this work needs; use device cpu", info().name);
+    }
+    const auto side = [&](cl_device_info which) {
+      return static_cast<int64_t>(property<std::size_t>(device_, which));
+    };
+    return {side(CL_DEVICE_IMAGE3D_MAX_WIDTH), side(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+            side(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
+  }
+
+  std::unique_ptr<Texture> new_texture(const Index& size) override {
+    return std::make_unique<Image3d>(context_, kernels_.get(), size);
   }
 
   cl_device_id device_;
