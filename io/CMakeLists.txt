@@ -43,6 +43,7 @@ add_library(voxlane_io SHARED
   tiff_file.cpp
   tiff_read.cpp
   tiff_write.cpp
+  transfer_function.cpp
   transform_file.cpp
   transform_hdf5.cpp
   transform_write.cpp

@@ -12,6 +12,7 @@ add_executable(voxlane_io_tests
   public_data_test.cpp
   round_trip_test.cpp
   streaming_test.cpp
+  transfer_function_test.cpp
   transform_test.cpp
   write_test.cpp)
 target_link_libraries(voxlane_io_tests PRIVATE
