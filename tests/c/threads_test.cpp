@@ -103,6 +103,39 @@ TEST_P(Threads, TheHostsOwnCudaContextStaysCurrent) {
   call_each_on_a_new_thread(GetParam(), within(cuda));
 }
 
+TEST_P(Threads, ChangeAStreamThatHasTwoCamerasAndTwoReaders) {
+  constexpr int frames_each = 60;
+  const Bytes frame = Bytes(21, 9).fill_with_noise(3);
+  const int stream = open_stream(context, frame, "window=3 backlog=2 when_behind=wait");
+  const auto set_pixel_as_region = [&](int x) {
+    EXPECT_OK(voxlane_speckle_set_regions, stream, std::array{x, 4, 1, 1}.data(), 4);
+  };
+  set_pixel_as_region(0);
+  const auto camera = [&] {
+    for (int i = 0; i < frames_each; ++i) ASSERT_TRUE(is_ok(push(stream, frame, 60'000)));
+  };
+  const auto reader = [&] {
+    Floats flow(21, 9);
+    double mean = 0;
+    for (int i = 0; i < frames_each; ++i) {
+      ASSERT_OK(voxlane_speckle_pull, stream, nullptr, 0, 0, flow.data(), flow.length, 0, nullptr,
+                0, 0, &mean, 1, 60'000, nullptr);
+      EXPECT_THAT(mean, testing::AnyOf(flow(0, 4), flow(20, 4)));
+    }
+  };
+  {
+    const std::array threads{std::jthread(camera), std::jthread(camera), std::jthread(reader),
+                             std::jthread(reader)};
+    for (int i = 0; i < frames_each; ++i) {
+      set_pixel_as_region(i % 2 * 20);
+      EXPECT_OK(voxlane_speckle_set_colour_range, stream, 0.0, 1.0 + i);
+    }
+  }
+  double pulled = 0;
+  EXPECT_OK(voxlane_speckle_counts, stream, nullptr, &pulled, nullptr, nullptr);
+  EXPECT_EQ(pulled, 2 * frames_each);
+}
+
 TEST_P(Threads, ShareAnImageAndKeepTheirOwnErrors) {
   const Floats input = Floats(13, 7).fill_with_noise(2);
   const int image = input.upload(context);

@@ -50,21 +50,21 @@ class SpeckleStream::State {
     settle_stride(frame, "frame");
     std::unique_lock lock(mutex_);
     const auto has_room = [&] { return !waits_ || counts_.waiting < backlog_; };
-    if (!wait_for_turn(lock, is_pushing_, has_room, patience)) return false;
-    const Turn turn(*this, lock, is_pushing_);
+    std::optional<Turn> turn;
+    if (!take_turn(turn, lock, inward_, has_room, patience)) return false;
 
     const int64_t number = counts_.frames - (frames_ - 1);
     // Only a pull that began a whole ring ago holds this up, and only until its copy is made.
-    changed_.wait(lock,
-                  [&] { return !is_pulling_ || !being_read_ || number - *being_read_ < slots_; });
+    changed_.wait(lock, [&] { return !outward_.map || number - *outward_.map < slots_; });
     const auto slot = static_cast<int>(counts_.frames % frames_);
     std::optional<SpeckleWindows::Turn> rings;
     if (number >= 0) rings = {(slot + 1) % frames_, static_cast<std::int32_t>(number % slots_)};
     unlocked(lock, [&](Statistics& work) { engine_->take(frame, slot, rings, work); });
 
     ++counts_.frames;
-    if (number >= recipe_.average - 1)
+    if (number >= recipe_.average - 1) {
       ++(counts_.waiting < backlog_ ? counts_.waiting : counts_.dropped);
+    }
     return true;
   }
 
@@ -75,13 +75,13 @@ class SpeckleStream::State {
     std::unique_lock lock(mutex_);
     check_region_flow(map);
     const auto has_map = [&] { return counts_.waiting > 0; };
-    if (!wait_for_turn(lock, is_pulling_, has_map, patience)) return std::nullopt;
-    const Turn turn(*this, lock, is_pulling_);
+    std::optional<Turn> turn;
+    if (!take_turn(turn, lock, outward_, has_map, patience)) return std::nullopt;
     check_region_flow(map);  // the regions may have changed in the wait
 
     const int64_t number = counts_.pulled++ + counts_.dropped;
     --counts_.waiting;
-    being_read_ = number;
+    outward_.map = number;
     changed_.notify_all();
     MapRecipe recipe = recipe_;
     recipe.first_slot = static_cast<std::int32_t>(number % slots_);
@@ -107,9 +107,7 @@ class SpeckleStream::State {
       }
     }
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !is_pulling_; });
-    const Turn turn(*this, lock, is_pulling_);
-    being_read_.reset();
+    const Turn turn(changed_, lock, outward_);
     region_count_ = 0;
     unlocked(lock, [&](Statistics& /*work*/) { engine_->set_regions(regions); });
     region_count_ = regions.size();
@@ -139,25 +137,34 @@ class SpeckleStream::State {
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  /// Holds one end of the stream, and ends with the lock held.
+  /// Calls are served in the order they came, or a reader that is behind would keep set_regions
+  /// waiting for ever.
+  struct End {
+    int64_t arrived = 0;
+    int64_t served = 0;
+    std::optional<int64_t> map;  ///< that is being made
+  };
+
+  /// Waits for one end of the stream and holds it. It ends with the lock held.
   class Turn {
    public:
-    Turn(State& state, Lock& lock, bool& is_taken)
-        : state_(state), lock_(lock), is_taken_(is_taken) {
-      is_taken_ = true;
+    Turn(std::condition_variable_any& changed, Lock& lock, End& end)
+        : changed_(changed), lock_(lock), end_(end) {
+      changed_.wait(lock_, [&, ticket = end_.arrived++] { return end_.served == ticket; });
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
       if (!lock_.owns_lock()) lock_.lock();
-      is_taken_ = false;
-      state_.changed_.notify_all();
+      end_.map.reset();
+      ++end_.served;
+      changed_.notify_all();
     }
 
    private:
-    State& state_;
+    std::condition_variable_any& changed_;
     Lock& lock_;
-    bool& is_taken_;
+    End& end_;
   };
 
   void open_engine(const SpeckleWindows& windows, PixelType type, const std::vector<Image>& dark,
@@ -208,21 +215,23 @@ class SpeckleStream::State {
          map.region_flow.size());
   }
 
-  /// Until `is_ready` and the end is free. Another call at the same end is soon over, so it does
-  /// not use up the patience.
+  /// Waits until `is_ready` and the end is free. Another call at the same end is soon over, so it
+  /// does not use up the patience.
   template <class Ready>
-  bool wait_for_turn(Lock& lock, const bool& is_taken, const Ready& is_ready,
-                     const Patience& patience) {
+  bool take_turn(std::optional<Turn>& turn, Lock& lock, End& end, const Ready& is_ready,
+                 const Patience& patience) {
     check_not_negative(stream_name, "the timeout", patience.timeout.count());
     using Clock = std::chrono::steady_clock;
     const auto deadline = Clock::now() + std::chrono::duration_cast<Clock::duration>(
                                              std::min<decltype(patience.timeout)>(
                                                  patience.timeout, std::chrono::years(100)));
     while (true) {
-      const bool ready = changed_.wait_until(lock, patience.stop, deadline, is_ready);
+      if (changed_.wait_until(lock, patience.stop, deadline, is_ready)) {
+        turn.emplace(changed_, lock, end);
+      }
       if (patience.stop.stop_requested()) fail<Cancelled>("{}: cancelled", stream_name);
-      if (!ready || !is_taken) return ready;
-      changed_.wait(lock, [&] { return !is_taken; });
+      if (!turn || is_ready()) return turn.has_value();
+      turn.reset();  // the calls ahead took the map, or the room
     }
   }
 
@@ -250,10 +259,8 @@ class SpeckleStream::State {
   std::size_t region_count_ = 0;
   SpeckleCounts counts_;
   Statistics totals_;
-  bool is_pushing_ = false;
-  bool is_pulling_ = false;
-  /// While is_pulling_, the map that is being made.
-  std::optional<int64_t> being_read_;
+  End inward_;
+  End outward_;
 };
 
 SpeckleStream::SpeckleStream(int64_t width, int64_t height, PixelType type,
