@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "commands.hpp"
 #include "contrast_pages.hpp"
 #include "flow_picture.hpp"
@@ -54,7 +52,7 @@ std::vector<NamedRegion> regions_of(const SpeckleArguments& arguments, const Ind
 
 SpeckleStreamOptions stream_options_of(const SpeckleArguments& arguments,
                                        const JobOptions& options) {
-  SpeckleStreamOptions settings{.contrast = arguments.contrast, .when_behind = WhenBehind::wait};
+  SpeckleStreamOptions settings{.contrast = arguments.contrast, .backlog = 1};
   settings.exposure = arguments.exposure.value_or(settings.exposure);
   if (arguments.dark) {
     const std::string& path = *arguments.dark;
@@ -70,29 +68,20 @@ SpeckleStreamOptions stream_options_of(const SpeckleArguments& arguments,
 /// Takes every frame through the stream, and every map to `pages` and `traces`.
 void measure_frames(const Frames& frames, SpeckleStream& stream, std::size_t regions,
                     ContrastPages& pages, Traces& traces, const Job& job) {
-  const Patience forever{std::chrono::duration<double>(HUGE_VAL)};
   std::vector<float> contrast(frames.geometry.voxel_count());
   std::vector<double> flows(regions);
-  const auto pull_until = [&](std::int64_t waiting) {
-    while (stream.counts().waiting > waiting) {
-      const auto frame =
-          stream.pull({.contrast = {contrast.data()}, .region_flow = flows}, forever);
-      if (!frame) throw InternalError("a map that was waiting is gone");
-      pages.add(contrast);
-      traces.add(*frame, flows);
-    }
-  };
   frames.play([&](const void* frame) {
     if (HeldSignals::has_arrived()) throw Cancelled("stopped by a signal");
     if (frames.count) {
       job.show_progress(static_cast<double>(stream.counts().frames) /
                         static_cast<double>(*frames.count));
     }
-    stream.push({frame}, forever);
-    // One map stays behind, so that a GPU has work while the host adds up the one before.
-    pull_until(1);
+    stream.push({frame});
+    const auto number = stream.pull({.contrast = {contrast.data()}, .region_flow = flows});
+    if (!number) return;  // the rolling window is not full yet
+    pages.add(contrast);
+    traces.add(*number, flows);
   });
-  pull_until(0);
   job.show_progress(1);
 }
 
