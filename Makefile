@@ -5,9 +5,9 @@ PYTHON := build/venv/bin/python
 TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADigit*:*MoreScales
 TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
-.PHONY: build demo test test-suites test-sanitized test-python itk-examples
+.PHONY: build demo test test-suites test-sanitized test-races test-python itk-examples
 .PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk bench-registration docs clean
-ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-python)
+ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-races test-python)
 .NOTPARALLEL:
 endif
 
@@ -24,7 +24,7 @@ demo:
 test: build/venv/installed
 	scripts/install-packages build test
 	$(MAKE) build
-	$(MAKE) --jobs=2 --output-sync test-suites test-sanitized test-python
+	$(MAKE) --jobs=2 --output-sync test-suites test-sanitized test-races test-python
 
 test-suites:
 	ctest --test-dir build --verbose --parallel 2
@@ -33,6 +33,11 @@ test-sanitized:
 	cmake --preset sanitize
 	cmake --build --preset sanitize --target voxlane_tests
 	VOXLANE_TEST_SEEDS=40 build/sanitize/bin/voxlane_tests --gtest_brief=1 --gtest_filter='-$(TOO_SLOW)'
+
+test-races:
+	cmake --preset races
+	cmake --build --preset races --target voxlane_c_tests
+	build/races/bin/voxlane_c_tests --gtest_brief=1 --gtest_filter='Threads.*cpu:Stopping.*cpu'
 
 test-python:
 	$(PYTHON) -m pytest
