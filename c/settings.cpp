@@ -16,12 +16,7 @@ void parse_value(std::string_view text, std::string& value) {
 }
 
 void parse_value(std::string_view text, PerAxis<int>& value) {
-  std::vector<int> each;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    parse_value(text.substr(start, end - start), each.emplace_back());
-    start = end + 1;
-  }
+  const std::vector<int> each = list_of<int>(text);
   if (each.size() > 3) {
     fail_with(VOXLANE_REFUSED, "give one value, or one for each axis, not {}", each.size());
   }

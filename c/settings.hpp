@@ -2,6 +2,7 @@
 
 // A call's settings: key=value words, written as in step text.
 
+#include <algorithm>
 #include <charconv>
 #include <functional>
 #include <initializer_list>
@@ -31,6 +32,18 @@ void parse_value(std::string_view text, T& value) {
   }
   fail_with(VOXLANE_REFUSED, "'{}' is not a {}", text,
             std::is_integral_v<T> ? "whole number" : "number; decimals take a point");
+}
+
+/// Numbers with commas between them.
+template <class T>
+std::vector<T> list_of(std::string_view text) {
+  std::vector<T> each;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    parse_value(text.substr(start, end - start), each.emplace_back());
+    start = end + 1;
+  }
+  return each;
 }
 
 void parse_value(std::string_view text, std::string& value);

@@ -117,6 +117,24 @@ int voxlane_transform_matrix(int transform, double* matrix, int matrix_length, c
 /* An image of any transform's displacements, in LPS mm, on the grid of the image `like`. */
 int voxlane_transform_field(int transform, int like, int* field, char* error, int error_size);
 
+/* ---- Pictures of a volume ---- */
+
+/* Makes the image ready for many pictures. Settings: labels. */
+int voxlane_renderer_open(int image, const char* settings, int* renderer, char* error,
+                          int error_size);
+
+/* What stands in for the settings `window` and `level`. */
+int voxlane_renderer_defaults(int renderer, double* window_lower, double* window_upper,
+                              double* level, char* error, int error_size);
+
+/* `picture` gets pixels of 0x00RRGGBB, top row first. In place of a preset, `opacity` may have a
+   value and an opacity for each point of a transfer function, and `colours` a value, red, green
+   and blue; otherwise their lengths are 0. */
+int voxlane_render(int renderer, const char* settings, const double* opacity, int opacity_length,
+                   const double* colours, int colours_length, unsigned int* picture,
+                   int picture_length, int stride, int width, int height, char* error,
+                   int error_size);
+
 /* ---- Laser speckle ---- */
 
 int voxlane_speckle_open(int context, int type, int width, int height, const char* settings,

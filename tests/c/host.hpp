@@ -195,6 +195,22 @@ inline Outcome pull(int stream, Floats& contrast, int timeout_ms = VOXLANE_FOREV
               nullptr, 0, 0, nullptr, 0, 0, nullptr, 0, timeout_ms, number);
 }
 
+using Picture = Pixels<std::uint32_t>;
+
+inline int open_renderer(int image, const std::string& settings = "") {
+  int renderer = 0;
+  EXPECT_OK(voxlane_renderer_open, image, settings.c_str(), &renderer);
+  return renderer;
+}
+
+inline Outcome draw(int renderer, const std::string& settings, Picture& picture,
+                    const std::vector<double>& opacity = {},
+                    const std::vector<double>& colours = {}) {
+  return call(voxlane_render, renderer, settings.c_str(), opacity.data(),
+              static_cast<int>(opacity.size()), colours.data(), static_cast<int>(colours.size()),
+              picture.data(), picture.length, picture.stride, picture.width, picture.height);
+}
+
 inline testing::AssertionResult is_ok(const Outcome& outcome) {
   return gave(outcome, VOXLANE_OK, "");
 }

@@ -121,6 +121,33 @@ TEST_P(Stopping, EndsALongRun) {
                  under_way([&] { return process(context, input, steps.c_str(), output); }));
 }
 
+TEST_P(Stopping, EndsPicturesThatAreUnderWayOrWaiting) {
+  const Bytes fog = Bytes(48, 48, 48).fill_with_noise(4);
+  for (const Stop& stop : ways_to_stop()) {
+    SCOPED_TRACE(stop.name);
+    context = open_context();
+    const int renderer = open_renderer(fog.upload(context));
+    const auto draw_fog = [&](int side) {
+      Picture picture(side, side);
+      return draw(renderer, "step=0.1", picture, {0, 0.001}, {0, 1, 1, 1});
+    };
+    ASSERT_TRUE(is_ok(draw_fog(4)));
+    // A GPU ends each picture soon, so there a stop may fall between two, and is made again.
+    const auto draw_until_stopped = [&] {
+      Outcome outcome = draw_fog(1024);
+      while (outcome.status == VOXLANE_OK) outcome = draw_fog(1024);
+      return outcome;
+    };
+    std::array outcomes{under_way(draw_until_stopped), under_way(draw_until_stopped)};
+    for (std::future<Outcome>& outcome : outcomes) {
+      while (outcome.wait_for(10ms) != std::future_status::ready) stop.make(context, renderer);
+      const int status = outcome.get().status;
+      EXPECT_TRUE(status == VOXLANE_CANCELLED || (stop.closes && status == VOXLANE_STALE_HANDLE));
+    }
+    EXPECT_EQ(draw_fog(4).status, stop.closes ? VOXLANE_STALE_HANDLE : VOXLANE_OK);
+  }
+}
+
 TEST_P(Stopping, CloseAllIsSafeUnderStreamsThatUsePinnedMemory) {
   const Bytes frame = Bytes(101, 67).fill_with_noise(3);
   for (int round = 0; round < 10; ++round) {
