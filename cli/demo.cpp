@@ -43,6 +43,16 @@ Image contact_sheet(const std::vector<std::vector<Image>>& rows, const Context& 
   return {std::move(pixels), sheet};
 }
 
+/// The tissue is at 100 and the blood at 300, with noise that the Gaussian calms.
+Image tree_picture(const Image& tree, const Context& context) {
+  const TransferFunction blood{.opacity = {{130, 0}, {170, 0.95}},
+                               .colours = {{130, {0.9, 0.2, 0.15}}, {250, {1, 0.6, 0.4}}},
+                               .thickness = 0.25};
+  return render(gaussian(tree, {.sigma = 0.4}),
+                {.camera = {.azimuth = 25, .elevation = 10, .zoom = 1.6}, .transfer = blood},
+                context);
+}
+
 }  // namespace
 
 void demo(const DemoArguments& arguments, const JobOptions& options) {
@@ -54,7 +64,9 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   const auto volume_path = folder / "edges.nii.gz";
   const auto picture_path = folder / "edges.png";
   const auto tree_path = folder / "angiogram.nii.gz";
-  for (const auto& file : {std::filesystem::path(input), volume_path, picture_path, tree_path})
+  const auto tree_picture_path = folder / "vessel-tree.png";
+  for (const auto& file :
+       {std::filesystem::path(input), volume_path, picture_path, tree_path, tree_picture_path})
     protect_from_stats(file, options);
   const Job job(options);
   const Context& context = job.context();
@@ -81,6 +93,8 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   job.write(tree, tree_path);
   fmt::print("\nimage    {} (generated)\n", tree_path.string());
   report_vessels(vessels(tree, {}, context), folder / "vessels", "a generated tree", job);
+  job.write(tree_picture(tree, context), tree_picture_path);
+  fmt::print("picture  {}\n", tree_picture_path.string());
   job.finish();
 }
 

@@ -60,7 +60,8 @@ ContextOptions Job::watched(const JobOptions& options) {
   ContextOptions context = options.context;
   context.progress = [this](double done) {
     const bool goes_on = !HeldSignals::has_arrived();
-    goes_on ? bar_.show(done) : bar_.clear();
+    if (!goes_on) bar_.clear();
+    if (goes_on && shows_evaluations_) bar_.show(done);
     return goes_on;
   };
   if (std::FILE* stream = options.plans) {

@@ -45,6 +45,9 @@ class Job {
   /// For work that is no evaluation.
   void show_progress(double done) const { bar_.show(done); }
 
+  /// For work of many short evaluations: the bar follows show_progress alone from now on.
+  void hide_evaluations() { shows_evaluations_ = false; }
+
   /// Writes the statistics, if they were asked for. `more` is of work outside the context.
   void finish(const Statistics& more = {}) const;
 
@@ -52,6 +55,7 @@ class Job {
   ContextOptions watched(const JobOptions& options);
 
   mutable ProgressBar bar_;
+  bool shows_evaluations_ = true;
   Context context_;
   std::filesystem::path stats_path_;
   /// Reading a DICOM series takes no context, and must keep to --threads too.

@@ -6,6 +6,7 @@
 #include <regex>
 
 #include "commands.hpp"
+#include "render_command.hpp"
 #include "voxlane/error.hpp"
 
 namespace voxlane::cli {
@@ -377,6 +378,17 @@ int main(int argc, char** argv) {
     if (job.plans && apply_arguments.output == "-") job.plans = stderr;
     cli::apply(apply_arguments, job);
   });
+
+  RenderArguments render_arguments;
+  command = app.add_subcommand("render", "Draw a volume in 3D, with no display");
+  add_input(*command, render_arguments.input)->required();
+  command->add_option("OUT", render_arguments.output, "The picture: .png, .jpg or .tif")
+      ->type_name("")
+      ->required();
+  add_steps(*command, render_arguments.steps);
+  add_render_options(*command, render_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { render_pictures(fitting_their_mode(render_arguments), job); });
 
   SpeckleArguments speckle_arguments;
   command = app.add_subcommand("speckle", "Map blood flow in a laser speckle recording");
