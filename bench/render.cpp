@@ -2,10 +2,11 @@
 //
 //   voxlane_render_timer DEVICE VOXELS SIDE PIXELS [PICTURES]
 //
-// VOXELS is a raw float32 cube of SIDE voxels a side. For each look, 36 pictures of PIXELS squared
-// go once round the volume, which fills them. A time is the host's, from the call until the pixels
-// are in pinned host memory. It prints a row of a table for each look: the median and the longest
-// time in ms. With PICTURES, a prefix, each look's first picture is saved there as raw pixels.
+// VOXELS is a .nii file of float32, SIDE voxels a side, whose header is passed over. For each look,
+// 36 pictures of PIXELS squared go once round the volume, which fills them. A time is the host's,
+// from the call until the pixels are in pinned host memory. It prints a row of a table for each
+// look: the median and the longest time in ms. With PICTURES, a prefix, each look's first picture
+// is saved there as raw pixels.
 
 #include <fmt/format.h>
 
@@ -31,6 +32,7 @@ double milliseconds_of(const Work& work) {
 vx::Image read_cube(const std::string& path, std::int64_t side) {
   std::vector<float> voxels(side * side * side);
   if (!std::ifstream(path, std::ios::binary)
+           .seekg(-4 * std::ssize(voxels), std::ios::end)
            .read(reinterpret_cast<char*>(voxels.data()), 4 * std::ssize(voxels))) {
     throw vx::Error("cannot read " + path);
   }

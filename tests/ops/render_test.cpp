@@ -398,6 +398,18 @@ TEST(RenderOnCpu, DefaultsShowWhatIsThereAndNothingElse) {
   }
 }
 
+TEST(RenderOnCpu, DefaultsDoNotDependOnTheType) {
+  const Context cpu({.device = "cpu"});
+  const Image counts = cast(hills_in(round_grid()).image() * 60 + 60, {PixelType::uint8});
+  const RenderDefaults expected = Renderer(cast(counts, {PixelType::float32}), {}, cpu).defaults();
+  for (const PixelType type :
+       {PixelType::uint8, PixelType::int16, PixelType::uint32, PixelType::float64}) {
+    const RenderDefaults found = Renderer(cast(counts, {type}), {}, cpu).defaults();
+    EXPECT_NEAR(found.level, expected.level, 1e-3);
+    EXPECT_NEAR(found.window_upper, expected.window_upper, 1e-3);
+  }
+}
+
 TEST(RenderOnCpu, AnEyeInsideSeesOnlyWhatIsAhead) {
   const Geometry geometry{.size = {3, 101, 3}};
   const Renderer renderer(volume_of(geometry, [](const Point&) { return 1; }).image(), {},

@@ -21,7 +21,8 @@ struct ValueSpread {
   double at(double share) const { return std::lerp(split, upper, share); }
 };
 
-ValueSpread spread_of(const Image& image, const Context& context) {
+ValueSpread spread_of(const Image& volume, const Context& context) {
+  const Image image = is_integer(volume.type()) ? cast(volume, {PixelType::float32}) : volume;
   const Summary all = summarize(image, context);
   if (all.count == 0) return {0, 1, 0.5};
   if (all.min == all.max) {
