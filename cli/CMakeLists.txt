@@ -1,13 +1,16 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_subdirectory(view)
+
 add_executable(voxlane_cli apply.cpp canvas.cpp cells.cpp contrast_pages.cpp demo.cpp
                flow_picture.cpp frames.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp measure.cpp
                named_region.cpp point_file.cpp progress_bar.cpp register.cpp
                render_command.cpp render_options.cpp results_folder.cpp
-               run.cpp signals.cpp speckle.cpp traces.cpp vessel_tree.cpp vessels.cpp)
+               run.cpp signals.cpp speckle.cpp traces.cpp vessel_tree.cpp vessels.cpp view_command.cpp)
 target_link_libraries(voxlane_cli
-  PRIVATE voxlane::io voxlane_staging CLI11::CLI11 fmt::fmt TBB::tbb nlohmann_json::nlohmann_json)
+  PRIVATE voxlane::io voxlane_staging voxlane_view CLI11::CLI11 fmt::fmt TBB::tbb
+          nlohmann_json::nlohmann_json)
 target_compile_definitions(voxlane_cli PRIVATE VOXLANE_VERSION="${PROJECT_VERSION}")
 # Little here is hot, and its libraries' templates are slow to compile.
 target_compile_options(voxlane_cli PRIVATE -O1)

@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "render_command.hpp"
+#include "view_command.hpp"
 #include "voxlane/error.hpp"
 
 namespace voxlane::cli {
@@ -395,6 +396,13 @@ int main(int argc, char** argv) {
   add_speckle_options(*command, speckle_arguments);
   add_job_options(*command, job);
   command->callback([&] { measure_speckle(with_names_in_place(speckle_arguments), job); });
+
+  ViewArguments view_arguments;
+  command = app.add_subcommand("view", "Look at an image, and try steps on it, in a browser");
+  add_input(*command, view_arguments.input);
+  add_view_options(*command, view_arguments);
+  add_job_options(*command, job);
+  command->callback([&] { view(view_arguments, job); });
 
   InfoArguments info_arguments;
   command = app.add_subcommand("info", "Show an image's geometry, type and range of values");
