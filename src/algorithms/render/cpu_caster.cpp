@@ -1,9 +1,5 @@
-// Rays part ways too soon to share a vector, so each runs alone, and a vector holds four voxels of
-// a row: a sample is four loads, and a gradient twelve.
-
 #include <tbb/task_arena.h>
 
-#include <climits>
 #include <cmath>
 
 #include "algorithms/render/bricks.hpp"
@@ -21,14 +17,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-struct Voxels {
-  const float* first;
-  int64_t row, slice;
-};
-
-using Sampled = const Voxels&;
-using Quad = std::array<float, 4>;
-
 // The kernels' dialect. No value is NaN here, so the least and the most take one instruction.
 // clang-format off
 HWY_INLINE float fmin(float a, float b) { return a < b ? a : b; }
@@ -41,64 +29,19 @@ using std::ceil;
 using std::fabs;
 using std::floor;
 
-/// The rows of four voxels around a position, from one before it to two after.
-class Neighbourhood {
- public:
-  HWY_INLINE Neighbourhood(Sampled volume, Vec at) : row_(volume.row), slice_(volume.slice) {
-    const Vec from{at.x - 0.5F, at.y - 0.5F, at.z - 0.5F};
-    past_ = {from.x - floor(from.x), from.y - floor(from.y), from.z - floor(from.z)};
-    first_ = volume.first + static_cast<int>(from.z) * slice_ + static_cast<int>(from.y) * row_ +
-             static_cast<int>(from.x) - 1;
-  }
-
-  /// The four, at the position's y and z moved by whole voxels.
-  HWY_INLINE Quad row(int y, int z) const {
-    const hn::CappedTag<float, 4> d;
-    const auto between = [&](auto a, auto b, float share)
-                             HWY_ATTR { return hn::MulAdd(hn::Sub(b, a), hn::Set(d, share), a); };
-    Quad quad;
-    for (std::size_t i = 0; i < quad.size(); i += hn::MaxLanes(d)) {
-      const float* near = first_ + z * slice_ + y * row_ + i;
-      const float* far = near + slice_;
-      hn::StoreU(between(between(hn::LoadU(d, near), hn::LoadU(d, near + row_), past_.y),
-                         between(hn::LoadU(d, far), hn::LoadU(d, far + row_), past_.y), past_.z),
-                 d, quad.data() + i);
-    }
-    return quad;
-  }
-
-  HWY_INLINE float at(const Quad& row, int x) const {
-    return madd(row[x + 2] - row[x + 1], past_.x, row[x + 1]);
-  }
-
- private:
-  const float* first_;
-  int64_t row_, slice_;
-  Vec past_;
-};
-
-HWY_INLINE float value_at(Sampled volume, Vec at) {
-  const Neighbourhood near(volume, at);
-  return near.at(near.row(0, 0), 0);
-}
-
-HWY_INLINE Vec gradient_at(Sampled volume, Vec at) {
-  const Neighbourhood near(volume, at);
-  const Quad centre = near.row(0, 0);
-  return {near.at(centre, 1) - near.at(centre, -1),
-          near.at(near.row(1, 0), 0) - near.at(near.row(-1, 0), 0),
-          near.at(near.row(0, 1), 0) - near.at(near.row(0, -1), 0)};
-}
-
 #define FUNCTION HWY_INLINE
 #define GLOBAL
 #define UNROLL
+// clang-format off
+#include "algorithms/render/ray.cl"
+#include "algorithms/render/cpu_runs-inl.hpp"
 #include "algorithms/render/march.cl"
+// clang-format on
 
 void cast_block(const Tile& brick, const CellRange* cells, const Pass& pass,
                 const BrickPlace& place, const Box& block) {
-  const Voxels volume{reinterpret_cast<const float*>(brick.buffer.host()), brick.row_stride(),
-                      brick.slice_stride()};
+  const Voxels volume{reinterpret_cast<const float*>(brick.buffer.host()),
+                      static_cast<int>(brick.row_stride()), static_cast<int>(brick.slice_stride())};
   const auto* table = reinterpret_cast<const Sums*>(pass.table.host());
   auto* lights = reinterpret_cast<Light*>(pass.lights.buffer.host());
   for (int64_t y = block.start[1]; y < block.end(1); ++y) {
@@ -202,7 +145,8 @@ class CpuCaster final : public Caster {
  public:
   explicit CpuCaster(int threads) : threads_(threads) {}
 
-  Index largest_brick() const override { return {INT_MAX, INT_MAX, INT_MAX}; }
+  /// Offsets in a brick have 32 bits.
+  Index largest_brick() const override { return {1280, 1280, 1280}; }
 
   std::unique_ptr<Brick> new_brick(const Index& size) override {
     return std::make_unique<HostBrick>(size, threads_);

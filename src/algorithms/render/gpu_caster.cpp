@@ -9,9 +9,11 @@ namespace {
 
 Kernel caster_kernel(std::string_view name) {
   return Kernel("algorithms/render/cast.cl", name)
+      .define("madd", "fma")
       .include("device/texture.cl")
       .include("algorithms/render/scene.cl")
-      .include("algorithms/render/sample.cl")
+      .include("algorithms/render/ray.cl")
+      .include("algorithms/render/gpu_runs.cl")
       .include("algorithms/render/march.cl");
 }
 
