@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "device/opencl/build_log.hpp"
 #include "support/cases.hpp"
 #include "support/on_every_device.hpp"
 #include "support/reference.hpp"
@@ -248,6 +249,12 @@ TEST_P(RunKernel, NamesTheCallersLineAndGoesOn) {
         run_kernel(image, {.source = right, .parameters = {gain}}).to_vector<float>(context),
         ElementsAre(gain, 2 * gain));
   }
+}
+
+TEST(BuildLog, NamesTheLinesThatNvidiaCountsThrough) {
+  const std::string source = "a\n#line 1 \"source\"\nb\r\nc\n#line 1 \"hooks\"\nd\n";
+  EXPECT_EQ(with_named_lines("<kernel>:4:2: x\n c\n<kernel>:6:1: y\n<kernel>:99: z\n", source),
+            "source:2:2: x\n c\nhooks:1:1: y\n<kernel>:99: z\n");
 }
 
 TEST(RunKernelArguments, AreCheckedAtOnce) {

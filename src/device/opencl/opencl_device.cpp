@@ -3,6 +3,7 @@
 
 #include "core/check.hpp"
 #include "device/gpu_device.hpp"
+#include "device/opencl/build_log.hpp"
 #include "device/opencl/image3d.hpp"
 #include "device/opencl/queue.hpp"
 #include "device/opencl/vkfft_plan.hpp"
@@ -162,10 +163,10 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
     const cl_int status =
         loader().clBuildProgram(created, 1, &device_, options.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
-      fail<InternalError>("a kernel is wrong:\n{}", read_text([&](auto... args) {
-                            return loader().clGetProgramBuildInfo(created, device_,
-                                                                  CL_PROGRAM_BUILD_LOG, args...);
-                          }));
+      const std::string log = read_text([&](auto... args) {
+        return loader().clGetProgramBuildInfo(created, device_, CL_PROGRAM_BUILD_LOG, args...);
+      });
+      fail<InternalError>("a kernel is wrong:\n{}", with_named_lines(log, kernel.source()));
     }
     check(status, "to compile a kernel");
     return program;
