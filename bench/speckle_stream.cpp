@@ -60,9 +60,9 @@ class TimedStream {
     }
     map_ = static_cast<float*>(memory);
     frames_ = reinterpret_cast<std::uint8_t*>(map_ + frame_pixels);
-    call(voxlane_camera_open, VOXLANE_UINT8, frame_width, frame_height, 1, &handle);
+    call(voxlane_simulator_open, VOXLANE_UINT8, frame_width, frame_height, "", &handle);
     for (int i = 0; i < camera_buffers; ++i) {
-      call(voxlane_camera_grab, handle, i, frame(i), frame_pixels, VOXLANE_UINT8, 0);
+      call(voxlane_simulator_grab, handle, i, frame(i), frame_pixels, VOXLANE_UINT8, 0);
     }
     call(voxlane_speckle_open, context, VOXLANE_UINT8, frame_width, frame_height,
          "window=7 when_behind=wait", &stream_);

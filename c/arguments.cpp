@@ -80,7 +80,13 @@ std::int64_t Array::checked_stride(const Index& size, PixelType expected) const 
   if (type != expected) {
     fail_with(VOXLANE_REFUSED, "{} must be {}, not {}", name, name_of(expected), name_of(type));
   }
-  return checked_stride(size);
+  const std::int64_t step = checked_stride(size);
+  if (stride == 0 && length != size[0] * size[1]) {
+    fail_with(VOXLANE_REFUSED,
+              "{} has {} elements, which is not {}x{}; if it is padded, give its stride", name,
+              length, size[0], size[1]);
+  }
+  return step;
 }
 
 }  // namespace voxlane::c

@@ -59,7 +59,7 @@ struct Array {
   /// Checks that it holds an image of this size, and gives the true stride.
   std::int64_t checked_stride(const Index& size, int components = 1) const;
 
-  /// The same for a frame, whose type is settled.
+  /// The same for a frame, whose size and type were settled by an earlier call.
   std::int64_t checked_stride(const Index& size, PixelType expected) const;
 };
 

@@ -111,6 +111,7 @@ void read_view(std::string_view text, Camera& camera) {
 }
 
 Colour colour_of(std::string_view text) {
+  if (text.starts_with('#')) text.remove_prefix(1);
   const std::string_view digits = text == "black" ? "000000" : text == "white" ? "ffffff" : text;
   const char* const last = digits.data() + digits.size();
   unsigned int bits = 0;

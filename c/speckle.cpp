@@ -52,7 +52,8 @@ Patience patience_of(int timeout_ms, const Scope& scope) {
 template <class T>
 Rows<T> wanted_rows(std::string_view name, T* first, int length, int stride, const Index& size) {
   if (length == 0) return {};
-  return {first, Array{name, first, length, pixel_type_of<T>(), stride}.checked_stride(size)};
+  const Array array{name, first, length, pixel_type_of<T>(), stride};
+  return {first, array.checked_stride(size, array.type)};
 }
 
 }  // namespace

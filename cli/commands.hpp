@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "frames.hpp"
 #include "job.hpp"
+#include "recording.hpp"
 #include "voxlane/registration.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/vessels.hpp"
@@ -50,16 +50,9 @@ struct ApplyArguments {
   std::optional<double> value;
 };
 
-struct SpeckleArguments {
-  std::string input;  ///< or "-"
+struct SpeckleArguments : RecordingArguments {
   std::string folder;
   bool simulates = false;
-  std::optional<FrameSize> size;
-  std::optional<PixelType> type;
-  SpeckleContrastOptions contrast;
-  std::optional<std::string> dark;
-  std::optional<double> exposure;
-  std::vector<std::string> regions;
   std::int64_t every = 0;
 };
 

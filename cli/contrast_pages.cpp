@@ -29,7 +29,7 @@ class PageReader : public VoxelReader {
 std::vector<float> ContrastPages::Sums::mean() const {
   std::vector<float> contrast(squares.size());
   for (std::size_t i = 0; i < contrast.size(); ++i) {
-    if (counts[i] == 0) continue;
+    if (!(squares[i] > 0)) continue;
     contrast[i] = static_cast<float>(std::sqrt(squares[i] / static_cast<double>(counts[i])));
   }
   return contrast;
@@ -39,11 +39,10 @@ ContrastPages::ContrastPages(const Geometry& frame, std::int64_t every,
                              const std::filesystem::path& scratch)
     : frame_(frame), every_(every), scratch_(scratch) {}
 
-void ContrastPages::add(std::span<const float> contrast) {
-  for (std::size_t i = 0; i < contrast.size(); ++i) {
-    const double k = contrast[i];
-    page_.squares[i] += k * k;
-    page_.counts[i] += k > 0 ? 1 : 0;
+void ContrastPages::add(std::span<const float> squared_contrast) {
+  for (std::size_t i = 0; i < squared_contrast.size(); ++i) {
+    page_.squares[i] += squared_contrast[i];
+    page_.counts[i] += squared_contrast[i] != 0 ? 1 : 0;
   }
   if (++maps_in_page_ == every_) end_page();
 }

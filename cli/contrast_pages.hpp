@@ -9,14 +9,14 @@
 
 namespace voxlane::cli {
 
-/// Averages maps of K into pages, as the root of the mean K² of each pixel's measured values. The
+/// Averages a stream's maps of K² into pages of K, where each pixel's values are not 0. The
 /// pages wait in a file, since there is no telling how many will come.
 class ContrastPages {
  public:
   /// `every` maps make a page; with 0, all of them do.
   ContrastPages(const Geometry& frame, std::int64_t every, const std::filesystem::path& scratch);
 
-  void add(std::span<const float> contrast);
+  void add(std::span<const float> squared_contrast);
 
   /// Ends the last page, which may have fewer maps, and gives them all.
   Image finish();

@@ -73,6 +73,9 @@ void render_pictures(const RenderArguments& arguments, const JobOptions& options
   Job job(options);
   const Context& context = job.context();
   const Image volume = pipeline(load(arguments.input, options));
+  if (volume.geometry().dimension() == 2) {
+    io::refuse("a 2D image has no 3D view; `voxlane run IN OUT.png picture` shows it");
+  }
   std::optional<Image> labels;
   if (arguments.labels) labels = load(*arguments.labels, options);
   // The renderer finds "auto" by itself, without running the steps twice.

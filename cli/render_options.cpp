@@ -5,6 +5,7 @@
 #include <map>
 #include <regex>
 
+#include "options.hpp"
 #include "render_command.hpp"
 #include "voxlane/error.hpp"
 
@@ -137,23 +138,17 @@ void add_render_options(CLI::App& command, RenderArguments& arguments) {
   command.add_flag_callback(
       "--parallel", [&] { arguments.options.camera.view_angle = 0; },
       "Parallel rays, in place of perspective");
-  const auto add_text = [&](const char* name, std::optional<std::string>& value,
-                            const std::string& help) {
-    return command.add_option_function<std::string>(
-        name, [&](const std::string& text) { value = text; }, help);
-  };
   const std::vector<std::string> presets = transfer_presets();
-  CLI::Option* preset =
-      add_text("--preset", arguments.preset,
-               fmt::format("The look of composite: {} (default: auto)", fmt::join(presets, ", ")))
-          ->check(CLI::IsMember(presets).description(""))
-          ->type_name("NAME");
-  add_text("--transfer", arguments.transfer,
-           "The same from a file: voxlane's .json, or 3D Slicer's .vp or .vp.json")
-      ->type_name("FILE")
+  CLI::Option* preset = add_optional(command, "--preset", arguments.preset,
+                                     fmt::format("The look of composite: {} (default: auto)",
+                                                 fmt::join(presets, ", ")))
+                            ->check(CLI::IsMember(presets).description(""))
+                            ->type_name("NAME");
+  add_optional(command, "--transfer", arguments.transfer,
+               "The same from a file: voxlane's .json, or 3D Slicer's .vp or .vp.json")
       ->excludes(preset);
-  add_text("--labels", arguments.labels, "A mask or labels on the volume's grid, to lay over it")
-      ->type_name("FILE");
+  add_optional(command, "--labels", arguments.labels,
+               "A mask or labels on the volume's grid, to lay over it");
   command
       .add_option_function<int>(
           "--turntable", [&](int count) { arguments.turntable = count; },

@@ -17,58 +17,22 @@
 namespace voxlane::cli {
 namespace {
 
-SpeckleCameraOptions camera_of(const SpeckleArguments& arguments) {
-  SpeckleCameraOptions camera;
-  if (arguments.size) {
-    camera.width = (*arguments.size)[0];
-    camera.height = (*arguments.size)[1];
-  }
-  camera.type = arguments.type.value_or(camera.type);
-  return camera;
-}
-
-Frames frames_of(const SpeckleArguments& arguments, const JobOptions& options) {
-  constexpr std::int64_t four_pulses = 200;
-  if (arguments.simulates) return simulated_frames(camera_of(arguments), four_pulses);
-  if (arguments.input == "-") {
-    if (!arguments.size || !arguments.type) io::refuse("raw frames need --size and --type");
-    return frames_on_standard_input(*arguments.size, *arguments.type);
-  }
-  if (arguments.type) io::refuse("--type is for raw or simulated frames; a file has its own");
-  return frames_in(load(arguments.input, options), arguments.input, arguments.size,
-                   options.context.threads);
-}
-
-/// Those to outline.
-std::vector<NamedRegion> regions_of(const SpeckleArguments& arguments, const Index& frame) {
-  std::vector<NamedRegion> regions = parse_regions(arguments.regions, frame);
-  if (regions.empty() && arguments.simulates) {
-    for (const SpeckleCamera::Patch& patch : SpeckleCamera(camera_of(arguments)).patches()) {
-      regions.push_back({patch.name, patch.region});
-    }
-  }
-  return regions;
-}
-
-SpeckleStreamOptions stream_options_of(const SpeckleArguments& arguments,
-                                       const JobOptions& options) {
-  SpeckleStreamOptions settings{.contrast = arguments.contrast, .backlog = 1};
-  settings.exposure = arguments.exposure.value_or(settings.exposure);
-  if (arguments.dark) {
-    const std::string& path = *arguments.dark;
-    const Image dark = load(path, options);
-    settings.contrast.dark =
-        arguments.size
-            ? recording_of(frames_in(dark, path, arguments.size, options.context.threads))
-            : dark;
-  }
-  return settings;
+/// A glint lowers K, and so would pass for a fast flow.
+template <class Count>
+void warn_of_clipping(const void* frame, std::int64_t pixels) {
+  constexpr Count top = std::numeric_limits<Count>::max();
+  const auto clipped = std::ranges::count(std::span(static_cast<const Count*>(frame), pixels), top);
+  if (clipped * 1000 <= pixels) return;
+  fmt::print(stderr,
+             "voxlane: warning: {0} pixels of the first frame are at {1}, and read as fast flow; "
+             "--saturation {1} leaves them out\n",
+             clipped, top);
 }
 
 /// Takes every frame through the stream, and every map to `pages` and `traces`.
 void measure_frames(const Frames& frames, SpeckleStream& stream, std::size_t regions,
-                    ContrastPages& pages, Traces& traces, const Job& job) {
-  std::vector<float> contrast(frames.geometry.voxel_count());
+                    bool minds_saturation, ContrastPages& pages, Traces& traces, const Job& job) {
+  std::vector<float> squares(frames.geometry.voxel_count());
   std::vector<double> flows(regions);
   frames.play([&](const void* frame) {
     if (HeldSignals::has_arrived()) throw Cancelled("stopped by a signal");
@@ -76,10 +40,16 @@ void measure_frames(const Frames& frames, SpeckleStream& stream, std::size_t reg
       job.show_progress(static_cast<double>(stream.counts().frames) /
                         static_cast<double>(*frames.count));
     }
+    if (!minds_saturation && stream.counts().frames == 0) {
+      if (frames.type == PixelType::uint8)
+        warn_of_clipping<std::uint8_t>(frame, std::ssize(squares));
+      if (frames.type == PixelType::uint16)
+        warn_of_clipping<std::uint16_t>(frame, std::ssize(squares));
+    }
     stream.push({frame});
-    const auto number = stream.pull({.contrast = {contrast.data()}, .region_flow = flows});
+    const auto number = stream.pull({.region_flow = flows, .squared_contrast = {squares.data()}});
     if (!number) return;  // the rolling window is not full yet
-    pages.add(contrast);
+    pages.add(squares);
     traces.add(*number, flows);
   });
   job.show_progress(1);
@@ -95,7 +65,8 @@ void check_enough_frames(std::int64_t count, const SpeckleContrastOptions& contr
 }  // namespace
 
 void measure_speckle(const SpeckleArguments& arguments, const JobOptions& options) {
-  const Frames frames = frames_of(arguments, options);
+  constexpr std::int64_t four_pulses = 200;
+  const Frames frames = frames_of(arguments, four_pulses, options);
   const Index& size = frames.geometry.size;
   if (frames.count) check_enough_frames(*frames.count, arguments.contrast);
   const std::vector<NamedRegion> outlined = regions_of(arguments, size);
@@ -128,7 +99,8 @@ void measure_speckle(const SpeckleArguments& arguments, const JobOptions& option
     const auto picture_path = files.add("flow.png");
     Traces traces(traced, files.add("traces.csv"));
     ContrastPages pages(frames.geometry, arguments.every, files.scratch("pages"));
-    measure_frames(frames, stream, traced.size(), pages, traces, job);
+    measure_frames(frames, stream, traced.size(), arguments.contrast.saturation.has_value(), pages,
+                   traces, job);
     const SpeckleCounts counts = stream.counts();
     check_enough_frames(counts.frames, arguments.contrast);
 

@@ -5,12 +5,13 @@
 #include <csignal>
 #include <thread>
 
-#include "frames.hpp"
 #include "inputs.hpp"
+#include "options.hpp"
 #include "refuse.hpp"
 #include "signals.hpp"
 #include "view/server.hpp"
 #include "view/speckle_site.hpp"
+#include "view/volume.hpp"
 #include "view/volume_site.hpp"
 #include "voxlane/io.hpp"
 
@@ -31,21 +32,33 @@ viewer::Study study_of(const ViewArguments& arguments, const JobOptions& options
     if (labels.components() > 1 || labels.geometry().dimension() != dimension) {
       io::refuse("--labels: {} is not a {}D image of one component", *arguments.labels, dimension);
     }
-    study.labels = labels.evaluate(context);
+    // Rounded as the renderer does, so that the slices agree with it.
+    study.labels = (viewer::has_fractions(labels) ? cast(labels, {PixelType::uint32}) : labels)
+                       .evaluate(context);
   }
   study.image = study.image.evaluate(context);
   return study;
 }
 
-viewer::FrameSource frame_source_of(const std::string& input, const JobOptions& options) {
-  if (!input.empty()) {
-    const Frames frames = frames_in(load(input, options), input, {}, options.context.threads);
-    return {input, frames.geometry.size, frames.type, frames.play};
+viewer::FrameSource frame_source_of(const ViewArguments& arguments, const JobOptions& options) {
+  const Frames frames = frames_of(arguments, std::numeric_limits<std::int64_t>::max(), options);
+  const Index& size = frames.geometry.size;
+  constexpr std::int64_t most_oblong = 16;
+  if (!arguments.size && size[1] > most_oblong * size[0]) {
+    io::refuse("{} is {}x{}; --size cuts a tall image into frames", arguments.input, size[0],
+               size[1]);
   }
-  const Frames frames = simulated_frames({}, std::numeric_limits<std::int64_t>::max());
-  viewer::FrameSource source{"Simulated camera", frames.geometry.size, frames.type, frames.play};
-  for (const SpeckleCamera::Patch& patch : SpeckleCamera().patches()) {
-    source.landmarks.push_back({patch.name, patch.region});
+  const bool is_live = arguments.input == "-";
+  viewer::FrameSource source{arguments.input.empty() ? "Simulated camera"
+                             : is_live               ? "Standard input"
+                                                     : arguments.input,
+                             size,
+                             frames.type,
+                             frames.play,
+                             is_live,
+                             stream_options_of(arguments, options)};
+  for (const auto& [name, region] : regions_of(arguments, size)) {
+    source.landmarks.push_back({name, region});
   }
   return source;
 }
@@ -56,11 +69,8 @@ void add_view_options(CLI::App& command, ViewArguments& arguments) {
   command.add_option("--port", arguments.port, "To listen on, at 127.0.0.1 (default: a free one)")
       ->check(CLI::Range(1, 65535).description(""))
       ->type_name("N");
-  const auto add_file = [&](const char* name, std::optional<std::string>& path, const char* help) {
-    const auto take = [&](const std::string& text) { path = text; };
-    return command.add_option_function<std::string>(name, take, help)->type_name("FILE");
-  };
-  CLI::Option* labels = add_file("--labels", arguments.labels, "A mask or labels to lay over IN");
+  CLI::Option* labels =
+      add_optional(command, "--labels", arguments.labels, "A mask or labels to lay over IN");
   const std::vector<std::string> presets = transfer_presets();
   CLI::Option* preset =
       command
@@ -68,18 +78,28 @@ void add_view_options(CLI::App& command, ViewArguments& arguments) {
                       fmt::format("The first look in 3D: {}", fmt::join(presets, ", ")))
           ->check(CLI::IsMember(presets).description(""))
           ->type_name("NAME");
-  CLI::Option* transfer = add_file("--transfer", arguments.transfer,
-                                   "The same from voxlane's .json, or 3D Slicer's .vp or .vp.json")
-                              ->excludes(preset);
-  command
-      .add_flag("--speckle", arguments.is_speckle,
-                "Show live maps of flow: of the simulated camera, or of IN played over and over")
-      ->excludes(labels, preset, transfer);
+  CLI::Option* transfer =
+      add_optional(command, "--transfer", arguments.transfer,
+                   "The same from voxlane's .json, or 3D Slicer's .vp or .vp.json")
+          ->excludes(preset);
+  CLI::Option* speckle =
+      command
+          .add_flag("--speckle", arguments.is_speckle,
+                    "Show live maps of flow: of the simulated camera, of raw frames on standard "
+                    "input (-), or of IN played over and over")
+          ->excludes(labels, preset, transfer);
+  const std::size_t others = command.get_options().size();
+  arguments.contrast.average = 5;
+  add_recording_options(command, arguments);
+  const std::vector<CLI::Option*> all = command.get_options();
+  for (CLI::Option* option : std::span(all).subspan(others))
+    option->needs(speckle)->group("With --speckle");
   command.footer(
       "It prints an address for a browser, and serves until Ctrl-C. Examples:\n"
       "  voxlane view ct.nii.gz --preset ct-bone\n"
       "  voxlane view t1.nii.gz --labels tumour.nii.gz --port 8000\n"
-      "  voxlane view --speckle");
+      "  voxlane view --speckle\n"
+      "  camera | voxlane view --speckle - --size 1392x1040 --type uint8");
 }
 
 void view(const ViewArguments& arguments, const JobOptions& options) {
@@ -88,7 +108,7 @@ void view(const ViewArguments& arguments, const JobOptions& options) {
   viewer::Server server(arguments.port);
   const viewer::Site site =
       arguments.is_speckle
-          ? viewer::speckle_site(frame_source_of(arguments.input, options), options.context)
+          ? viewer::speckle_site(frame_source_of(arguments, options), options.context)
           : viewer::volume_site(study_of(arguments, options, job.context()), options.context);
   server.start(site);
 

@@ -7,11 +7,11 @@
 #include <string>
 
 #include "job.hpp"
+#include "recording.hpp"
 
 namespace voxlane::cli {
 
-struct ViewArguments {
-  std::string input;
+struct ViewArguments : RecordingArguments {
   int port = 0;
   std::optional<std::string> labels;
   std::string preset = "auto";

@@ -11,12 +11,12 @@
 namespace voxlane::io {
 namespace {
 
-using Colour = std::array<float, 3>;
+using Levels = std::array<float, 3>;
 using Pixels = std::vector<float>;
 
 constexpr double beyond_the_scan = std::numeric_limits<double>::quiet_NaN();
 
-Colour blended(Colour under, const Colour& over, double share) {
+Levels blended(Levels under, const Levels& over, double share) {
   for (int i = 0; i < 3; ++i) under[i] += static_cast<float>(share) * (over[i] - under[i]);
   return under;
 }
@@ -118,7 +118,7 @@ class Painter {
     return values;
   }
 
-  static Colour grey(float value, float gain = 1) {
+  static Levels grey(float value, float gain = 1) {
     const float level = 255 * gain * static_cast<float>(saturated(value));
     return {level, level, level};
   }
@@ -171,7 +171,7 @@ class Painter {
     return painted([&](std::int64_t i) {
       if ((i % width_ / side + i / width_ / side) % 2 == 0) return grey(fixed[i]);
       const float level = grey(moving[i])[0];
-      return Colour{level, 0.85F * level, 0.65F * level};
+      return Levels{level, 0.85F * level, 0.65F * level};
     });
   }
 
@@ -196,9 +196,9 @@ class Painter {
   Image deformation(const Pixels& fixed, double mesh) const {
     return painted([&](std::int64_t i) {
       const float jacobian = layers_[jacobian_layer][i];
-      if (jacobian <= 0) return Colour{255, 0, 255};
-      const Colour tint = jacobian < 1 ? Colour{40, 130, 255} : Colour{255, 70, 50};
-      const Colour ground =
+      if (jacobian <= 0) return Levels{255, 0, 255};
+      const Levels tint = jacobian < 1 ? Levels{40, 130, 255} : Levels{255, 70, 50};
+      const Levels ground =
           blended(grey(fixed[i], 0.4F), tint, 0.9 * saturated(std::abs(std::log2(jacobian))));
       const double line = std::max(line_at(i, 0, mesh), line_at(i, 1, mesh));
       return blended(ground, {235, 238, 242}, 0.6 * line);

@@ -25,16 +25,22 @@ LiveSpeckle::Range range_of(std::vector<float> flow) {
 
 LiveSpeckle::LiveSpeckle(const FrameSource& source, const Context& context)
     : source_(source), context_(context) {
-  run_with({});
+  run_with(first_settings());
   feeder_ = std::jthread(std::bind_front(&LiveSpeckle::feed, this));
+}
+
+LiveSpeckle::Settings LiveSpeckle::first_settings() const {
+  const SpeckleContrastOptions& given = source_.options.contrast;
+  return {given.window.value_or(given.frames > 1 ? 1 : 7), given.average};
 }
 
 LiveSpeckle::Run LiveSpeckle::run_with(const Settings& settings) {
   const std::lock_guard lock(mutex_);
   if (run_.stream && run_.settings == settings) return run_;
-  // With a backlog of one, the map that waits is always the newest.
-  const SpeckleStreamOptions options{
-      .contrast = {.window = settings.window, .average = settings.average}, .backlog = 1};
+  SpeckleStreamOptions options = source_.options;
+  options.contrast.window = settings.window;
+  options.contrast.average = settings.average;
+  options.backlog = 1;  // so the map that waits is always the newest
   const auto stream = std::make_shared<SpeckleStream>(source_.size[0], source_.size[1],
                                                       source_.type, options, context_);
   if (run_.stream) earlier_runs_ = combined(earlier_runs_, run_.stream->statistics());
@@ -51,7 +57,7 @@ void LiveSpeckle::wait_for_turn(const std::stop_token& stop) {
 
 void LiveSpeckle::feed(const std::stop_token& stop) {
   const auto take = [&](const void* frame) {
-    wait_for_turn(stop);
+    if (!source_.is_live) wait_for_turn(stop);
     if (stop.stop_requested()) throw Cancelled("the viewer has stopped");
     std::unique_lock lock(mutex_);
     const auto stream = run_.stream;
@@ -60,7 +66,9 @@ void LiveSpeckle::feed(const std::stop_token& stop) {
     stream->push({frame});
   };
   try {
-    for (;;) source_.play(take);
+    do source_.play(take);
+    while (!source_.is_live);
+    throw Error("the frames have ended");
   } catch (const std::exception& error) {
     const std::lock_guard lock(mutex_);
     failure_ = error.what();

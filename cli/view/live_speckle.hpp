@@ -17,8 +17,8 @@ class LiveSpeckle {
   using Range = std::array<double, 2>;
 
   struct Settings {
-    int window = 7;
-    int average = 5;
+    int window;
+    int average;
 
     bool operator==(const Settings&) const = default;
   };
@@ -31,6 +31,8 @@ class LiveSpeckle {
   };
 
   LiveSpeckle(const FrameSource& source, const Context& context);
+
+  Settings first_settings() const;
 
   /// Waits a second at most. New settings start the stream afresh. With no `range`, the map's own
   /// flows give it. Throws Error if the source has failed. Any thread may call it.

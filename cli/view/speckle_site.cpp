@@ -10,7 +10,8 @@ namespace {
 constexpr int max_window = 31;
 constexpr int max_average = 50;
 
-Reply describe_source(const FrameSource& source, const DeviceInfo& device) {
+Reply describe_source(const FrameSource& source, const LiveSpeckle::Settings& defaults,
+                      const DeviceInfo& device) {
   Json regions = Json::array();
   for (const auto& [name, region] : source.landmarks) {
     regions.push_back(
@@ -18,7 +19,6 @@ Reply describe_source(const FrameSource& source, const DeviceInfo& device) {
          {"box", {region.start[0], region.start[1], region.size[0], region.size[1]}}});
   }
   const auto palette = speckle_palette();
-  const LiveSpeckle::Settings defaults;
   return json_reply({{"name", source.name},
                      {"device", device.name},
                      {"device_description", device.description},
@@ -26,6 +26,7 @@ Reply describe_source(const FrameSource& source, const DeviceInfo& device) {
                      {"type", name_of(source.type)},
                      {"window", defaults.window},
                      {"average", defaults.average},
+                     {"frames", source.options.contrast.frames},
                      {"regions", regions},
                      {"palette", std::vector(palette.begin(), palette.end())}});
 }
@@ -42,11 +43,11 @@ std::vector<Region> regions_in(const Request& request) {
 }
 
 Reply next_map(LiveSpeckle& live, int width, const Request& request) {
-  LiveSpeckle::Settings settings;
+  LiveSpeckle::Settings settings = live.first_settings();
   settings.window =
-      static_cast<int>(request.number_or(settings.window, "window", {3, max_window, true}));
-  settings.average =
-      static_cast<int>(request.number_or(settings.average, "average", {1, max_average, true}));
+      static_cast<int>(request.number_or(settings.window, "window", {1, max_window, true}));
+  settings.average = static_cast<int>(request.number_or(
+      settings.average, "average", {1, std::max<double>(max_average, settings.average), true}));
   std::optional<LiveSpeckle::Range> range;
   if (request.has("range")) range = request.numbers<2>("range");
 
@@ -64,7 +65,7 @@ Site speckle_site(const FrameSource& source, const ContextOptions& options) {
   const Context context(options);
   const auto live = std::make_shared<LiveSpeckle>(source, context);
   const auto width = static_cast<int>(source.size[0]);
-  const Reply description = describe_source(source, context.device());
+  const Reply description = describe_source(source, live->first_settings(), context.device());
   return {
       "speckle.html",
       {{"describe", route_to([=](const Request& /*request*/) { return description; })},

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "site.hpp"
-#include "voxlane/geometry.hpp"
-#include "voxlane/pixel_type.hpp"
+#include "voxlane/speckle.hpp"
 
 namespace voxlane::viewer {
 
@@ -24,10 +23,13 @@ struct FrameSource {
   PixelType type;
   /// Passes frames on until there are no more, or the sink throws.
   std::function<void(const Sink&)> play;
+  /// A camera sets its own pace. Other frames are played over and over, while someone watches.
+  bool is_live;
+  SpeckleStreamOptions options;       ///< the page may change the window and the average
   std::vector<Landmark> landmarks{};  ///< the regions that are traced at first
 };
 
-/// Live maps of flow. The frames are played over and over, while someone watches.
+/// Live maps of flow.
 Site speckle_site(const FrameSource& source, const ContextOptions& options);
 
 }  // namespace voxlane::viewer

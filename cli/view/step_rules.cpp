@@ -16,11 +16,17 @@ constexpr std::int64_t max_list_length = 64;
 constexpr double max_iterations = 200;
 // Morphology spends seconds on a much wider ball between two looks at the time limit.
 constexpr double max_radius = 50;
+constexpr double max_median_radius = 15;
 constexpr std::int64_t max_growth = 8;
 constexpr std::int64_t values_always_allowed = 1 << 24;
 
 bool names_a_file(const ParameterInfo& parameter) {
   return parameter.values == "file";
+}
+
+bool needs_a_file(const OperationInfo& operation) {
+  return operation.name == "mask" || operation.name == "convolve" ||
+         operation.name == "solve_tridiagonal";
 }
 
 /// Free text may be source code, so an operation that takes any is refused until it is listed here.
@@ -53,9 +59,10 @@ void check_setting(const OperationInfo& operation, const std::string& word) {
     throw Error(fmt::format("{}: the viewer runs at most {} iterations; use `voxlane run`",
                             operation.name, max_iterations));
   }
-  if (key == "radius" && largest_in(word) > max_radius) {
+  const double widest = operation.name == "median" ? max_median_radius : max_radius;
+  if (key == "radius" && largest_in(word) > widest) {
     throw Error(fmt::format("{}: the viewer takes a radius of at most {}; use `voxlane run`",
-                            operation.name, max_radius));
+                            operation.name, widest));
   }
 }
 
@@ -88,6 +95,7 @@ const std::vector<OperationInfo>& offered_operations() {
   static const std::vector<OperationInfo> offered = [] {
     std::vector<OperationInfo> all = operations();
     std::erase_if(all, takes_source);
+    std::erase_if(all, needs_a_file);
     for (OperationInfo& operation : all) std::erase_if(operation.parameters, names_a_file);
     return all;
   }();

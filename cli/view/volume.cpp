@@ -33,6 +33,38 @@ Geometry grid_of(const Plane& plane) {
   return grid;
 }
 
+constexpr int most_bins = 512;
+
+Histogram histogram_between(const Image& image, double least, double most, const Context& context) {
+  if (has_fractions(image)) {
+    const double upper = most > least ? most : most + std::max(1.0, std::abs(most));
+    return histogram(image, {most_bins, least, upper}, context);
+  }
+  // Bins that held unequal numbers of integers would look like a comb.
+  const double values = std::floor(most) - std::ceil(least) + 1;
+  const double width = std::ceil(values / most_bins);
+  const double bins = std::ceil(values / width);
+  const double lower = std::ceil(least) - 0.5;
+  return histogram(image, {static_cast<int>(bins), lower, lower + bins * width}, context);
+}
+
+/// What is left without `strays` voxels at each end, if they squeeze it into a few bins.
+std::optional<std::array<double, 2>> range_without(const Histogram& found, std::int64_t strays) {
+  const auto bins_within = [&](auto first, auto last) {
+    std::int64_t passed = 0;
+    return std::find_if(first, last,
+                        [&](std::int64_t count) { return (passed += count) > strays; }) -
+           first;
+  };
+  const auto& [counts, edges] = std::tie(found.counts, found.edges);
+  const auto first = bins_within(counts.begin(), counts.end());
+  const auto end = std::ssize(counts) - bins_within(counts.rbegin(), counts.rend());
+  if (end <= first || (end - first) * 16 > std::ssize(counts)) return {};
+  const double finest = 1e-3 * std::abs(edges[first]) + 1e-30;
+  if (edges[end] - edges[first] < finest) return {};
+  return std::array{edges[first], edges[end]};
+}
+
 }  // namespace
 
 Volume::Volume(const Image& image, bool is_colour, const std::optional<Image>& labels,
@@ -49,18 +81,14 @@ Summary Volume::summary() const {
 }
 
 Histogram Volume::histogram_of(const Summary& summary) const {
-  constexpr int most_bins = 512;
-  const double range = summary.max - summary.min;
-  if (shown().type() == PixelType::float32 || shown().type() == PixelType::float64) {
-    const double upper =
-        range > 0 ? summary.max : summary.max + std::max(1.0, std::abs(summary.max));
-    return histogram(shown(), {most_bins, summary.min, upper}, context_);
+  Histogram found = histogram_between(shown(), summary.min, summary.max, context_);
+  // Against the voxels over the least, since a mask's few are no strays.
+  const double others =
+      summarize(shown() > summary.min, context_).mean * static_cast<double>(summary.count);
+  while (const auto range = range_without(found, static_cast<std::int64_t>(others / 10'000))) {
+    found = histogram_between(shown(), range->front(), range->back(), context_);
   }
-  // Bins that held unequal numbers of integers would look like a comb.
-  const double width = std::ceil((range + 1) / most_bins);
-  const double bins = std::ceil((range + 1) / width);
-  const double lower = summary.min - 0.5;
-  return histogram(shown(), {static_cast<int>(bins), lower, lower + bins * width}, context_);
+  return found;
 }
 
 Image Volume::slice(const Plane& plane, Interpolation interpolation) const {

@@ -10,6 +10,10 @@
 
 namespace voxlane::viewer {
 
+inline bool has_fractions(const Image& image) {
+  return image.type() == PixelType::float32 || image.type() == PixelType::float64;
+}
+
 /// A grid of pixels anywhere in the patient.
 struct Plane {
   Point origin;  ///< the centre of the top left pixel
@@ -32,7 +36,7 @@ class Volume {
   /// The image itself, the mean of red, green and blue, or the length of any other vector.
   const Image& grey() const { return grey_; }
 
-  /// These two are of what `slice` gives.
+  /// These two are of what `slice` gives. The histogram leaves out a few voxels that lie far off.
   Summary summary() const;
   Histogram histogram_of(const Summary& summary) const;
 

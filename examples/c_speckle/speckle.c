@@ -5,7 +5,7 @@
 #include <voxlane/voxlane.h>
 
 enum { width = 696, height = 520, pixels = width * height, frames = 50 };
-enum { patches = VOXLANE_CAMERA_PATCHES };
+enum { patches = VOXLANE_SIMULATOR_PATCHES };
 
 static char error[1024];
 
@@ -22,24 +22,24 @@ int main(void) {
   int camera, stream, regions[4 * patches];
   double measured[patches], truth[patches], measured_sum[patches] = {0}, truth_sum[patches] = {0};
 
-  check(voxlane_camera_open(VOXLANE_UINT16, width, height, 1, &camera, error, sizeof error));
+  check(voxlane_simulator_open(VOXLANE_UINT16, width, height, "", &camera, error, sizeof error));
   check(voxlane_speckle_open(VOXLANE_DEFAULT_CONTEXT, VOXLANE_UINT16, width, height,
                              "window=7 exposure=0.005", &stream, error, sizeof error));
-  check(voxlane_camera_patches(camera, 0, regions, 4 * patches, NULL, 0, NULL, 0, error,
-                               sizeof error));
+  check(voxlane_simulator_patches(camera, 0, regions, 4 * patches, NULL, 0, NULL, 0, error,
+                                  sizeof error));
   check(voxlane_speckle_set_regions(stream, regions, 4 * patches, error, sizeof error));
 
   for (int number = 0; number < frames; ++number) {
     /* A real camera's frame goes here. */
-    check(
-        voxlane_camera_grab(camera, number, frame, pixels, VOXLANE_UINT16, 0, error, sizeof error));
+    check(voxlane_simulator_grab(camera, number, frame, pixels, VOXLANE_UINT16, 0, error,
+                                 sizeof error));
     check(
         voxlane_speckle_push(stream, frame, pixels, VOXLANE_UINT16, 0, 1000, error, sizeof error));
     check(voxlane_speckle_pull(stream, NULL, 0, 0, flow, pixels, 0, NULL, 0, 0, measured, patches,
                                1000, NULL, error, sizeof error));
 
-    check(voxlane_camera_patches(camera, number, NULL, 0, truth, patches, NULL, 0, error,
-                                 sizeof error));
+    check(voxlane_simulator_patches(camera, number, NULL, 0, truth, patches, NULL, 0, error,
+                                    sizeof error));
     for (int i = 0; i < patches; ++i) {
       measured_sum[i] += measured[i];
       truth_sum[i] += truth[i];

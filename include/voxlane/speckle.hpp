@@ -71,8 +71,11 @@ struct SpeckleMap {
   Rows<float> contrast{};
   Rows<float> flow{};
   Rows<std::uint32_t> colours{};  ///< of the flow, as 0x00RRGGBB; black where it is not measured
-  /// A value for each region: the mean flow of its measured pixels, or 0 if it has none.
+  /// For each region, the flow of the mean of `squared_contrast` where that is not 0; or else 0.
   std::span<double> region_flow{};
+  /// K² for averaging: it is 0 where a window is flat, dark or saturated, but stays negative where
+  /// the noise that was taken off is more than the variance.
+  Rows<float> squared_contrast{};
 };
 
 struct SpeckleCounts {

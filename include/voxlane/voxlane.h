@@ -37,7 +37,7 @@
 #define VOXLANE_GEOMETRY_LENGTH 15
 #define VOXLANE_MATRIX_LENGTH 12
 #define VOXLANE_PALETTE_LENGTH 256
-#define VOXLANE_CAMERA_PATCHES 4
+#define VOXLANE_SIMULATOR_PATCHES 4
 
 /* ---- About the library ---- */
 
@@ -145,7 +145,7 @@ int voxlane_speckle_push(int stream, const void* frame, int frame_length, int ty
                          int timeout_ms, char* error, int error_size);
 
 /* The oldest map that waits, and the number of its last frame. An array of length 0 is not
-   computed. Colours are 0x00RRGGBB. */
+   computed. Colours are 0x00RRGGBB. A region's flow is that of its mean squared contrast. */
 int voxlane_speckle_pull(int stream, float* contrast, int contrast_length, int contrast_stride,
                          float* flow, int flow_length, int flow_stride, unsigned int* colours,
                          int colours_length, int colours_stride, double* region_flow,
@@ -168,18 +168,19 @@ int voxlane_speckle_counts(int stream, double* pushed, double* pulled, double* d
 
 /* ---- A simulated speckle camera ---- */
 
-int voxlane_camera_open(int type, int width, int height, int seed, int* camera, char* error,
-                        int error_size);
+/* Settings: seed. */
+int voxlane_simulator_open(int type, int width, int height, const char* settings, int* simulator,
+                           char* error, int error_size);
 
 /* A frame is the same whenever it is asked for. */
-int voxlane_camera_grab(int camera, double frame_number, void* frame, int frame_length, int type,
-                        int stride, char* error, int error_size);
+int voxlane_simulator_grab(int simulator, double frame_number, void* frame, int frame_length,
+                           int type, int stride, char* error, int error_size);
 
 /* The truth for tissue, a vein, an artery and a vessel that pulses: a region of each, its flow as a
    multiple of the tissue's, and its contrast. An array of length 0 is left out. */
-int voxlane_camera_patches(int camera, double frame_number, int* regions, int regions_length,
-                           double* flow, int flow_length, double* contrast, int contrast_length,
-                           char* error, int error_size);
+int voxlane_simulator_patches(int simulator, double frame_number, int* regions, int regions_length,
+                              double* flow, int flow_length, double* contrast, int contrast_length,
+                              char* error, int error_size);
 
 /* ---- Stopping ---- */
 

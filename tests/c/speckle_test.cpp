@@ -42,11 +42,22 @@ TEST_P(Speckle, EveryMapMatchesALoop) {
     const int* const box = &regions[4 * region];
     const int count = box[2] * box[3];
     double mean = 0;
-    for (int i = 0; i < count; ++i) mean += flow_at(box[0] + i % box[2], box[1] + i / box[2], 0);
-    mean /= count;
-    EXPECT_NEAR(region_flow[region], mean, rounding * mean);
+    for (int i = 0; i < count; ++i)
+      mean += std::pow(k(box[0] + i % box[2], box[1] + i / box[2], 0), 2) / count;
+    EXPECT_NEAR(region_flow[region] * mean / 100, 1, rounding);
   }
   EXPECT_EQ(region_flow[2], -1);
+}
+
+TEST_P(Speckle, ALargerFrameIsRefusedUnlessItsStrideIsGiven) {
+  const int stream = open_stream(context, Bytes(21, 9), "");
+  Bytes larger(32, 16);
+  EXPECT_FAILS(VOXLANE_REFUSED, "21x9", voxlane_speckle_push, stream, larger.data(), larger.length,
+               larger.type, 0, 0);
+  ASSERT_OK(voxlane_speckle_push, stream, larger.data(), larger.length, larger.type, 32, 0);
+  Floats map(32, 16);
+  EXPECT_FAILS(VOXLANE_REFUSED, "21x9", voxlane_speckle_pull, stream, map.data(), map.length, 0,
+               nullptr, 0, 0, nullptr, 0, 0, nullptr, 0, 0, nullptr);
 }
 
 TEST_P(Speckle, ADarkFrameIsAHandleThatMayThenBeClosed) {
@@ -82,16 +93,16 @@ TEST_P(Speckle, AReaderThatFallsBehindLosesMapsOrHoldsTheCameraUp) {
 TEST_P(Speckle, TheCamerasFlowsAreRecovered) {
   Pixels<std::uint16_t> frame(695, 519, 1, 3);
   int camera = 0;
-  ASSERT_OK(voxlane_camera_open, frame.type, frame.width, frame.height, 7, &camera);
-  constexpr int count = VOXLANE_CAMERA_PATCHES;
+  ASSERT_OK(voxlane_simulator_open, frame.type, frame.width, frame.height, "seed=7", &camera);
+  constexpr int count = VOXLANE_SIMULATOR_PATCHES;
   std::array<int, 4 * count> regions{};
   std::array<double, count> truth{};
   std::array<double, count> contrast{};
-  ASSERT_OK(voxlane_camera_patches, camera, 12.0, regions.data(), 4 * count, truth.data(), count,
+  ASSERT_OK(voxlane_simulator_patches, camera, 12.0, regions.data(), 4 * count, truth.data(), count,
             contrast.data(), count);
-  EXPECT_FAILS(VOXLANE_REFUSED, "whole", voxlane_camera_grab, camera, 0.5, frame.data(),
+  EXPECT_FAILS(VOXLANE_REFUSED, "whole", voxlane_simulator_grab, camera, 0.5, frame.data(),
                frame.length, frame.type, frame.stride);
-  ASSERT_OK(voxlane_camera_grab, camera, 12.0, frame.data(), frame.length, frame.type,
+  ASSERT_OK(voxlane_simulator_grab, camera, 12.0, frame.data(), frame.length, frame.type,
             frame.stride);
   EXPECT_TRUE(frame.equals(frame)) << "the padding was written";
 

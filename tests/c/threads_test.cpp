@@ -120,7 +120,8 @@ TEST_P(Threads, ChangeAStreamThatHasTwoCamerasAndTwoReaders) {
     for (int i = 0; i < frames_each; ++i) {
       ASSERT_OK(voxlane_speckle_pull, stream, nullptr, 0, 0, flow.data(), flow.length, 0, nullptr,
                 0, 0, &mean, 1, 60'000, nullptr);
-      EXPECT_THAT(mean, testing::AnyOf(flow(0, 4), flow(20, 4)));
+      EXPECT_THAT(static_cast<float>(mean),
+                  testing::AnyOf(testing::FloatEq(flow(0, 4)), testing::FloatEq(flow(20, 4))));
     }
   };
   {

@@ -398,6 +398,21 @@ TEST(RenderOnCpu, DefaultsShowWhatIsThereAndNothingElse) {
   }
 }
 
+TEST(RenderOnCpu, ACtIsKnownThoughItsPaddingIsSmoothed) {
+  const Context cpu({.device = "cpu"});
+  const Geometry geometry{.size = {65, 65, 65}};
+  const Image scan =
+      ball_in(geometry, centre_of(geometry), 12)
+          .map(PixelType::float32,
+               [](double depth) {
+                 return depth > 6 ? 900 : depth > 0 ? 40 : depth > -36 ? -1000 : -2048;
+               })
+          .image();
+  for (const Image& image : {scan, gaussian(scan, {.sigma = 1})}) {
+    EXPECT_EQ(Renderer(image, {}, cpu).defaults().level, 300);
+  }
+}
+
 TEST(RenderOnCpu, DefaultsDoNotDependOnTheType) {
   const Context cpu({.device = "cpu"});
   const Image counts = cast(hills_in(round_grid()).image() * 60 + 60, {PixelType::uint8});

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <random>
 #include <thread>
 
 #include "support/on_every_device.hpp"
@@ -128,11 +129,11 @@ TEST_P(SpeckleStreams, ColourTheFlowAndAverageItsMeasuredPixelsInRegions) {
     double sum = 0, count = 0;
     for (int64_t y = start[1]; y < start[1] + size[1]; ++y) {
       for (int64_t x = start[0]; x < start[0] + size[0]; ++x) {
-        sum += flow[y * width + x];
+        sum += flow[y * width + x] > 0 ? 1.0 / flow[y * width + x] : 0;
         count += flow[y * width + x] > 0 ? 1 : 0;
       }
     }
-    EXPECT_NEAR(means[i], sum / std::max(count, 1.0), 2e-6 * means[i]) << i;
+    EXPECT_NEAR(means[i], count > 0 ? count / sum : 0, 2e-6 * means[i]) << i;
   }
   EXPECT_EQ(means[3], 0);
 }
@@ -150,9 +151,31 @@ TEST_P(SpeckleStreams, RecoverTheCamerasFlowRatios) {
     ASSERT_EQ(stream.pull({.region_flow = flow}), z);
     for (std::size_t i = 0; i < 4; ++i) mean[i] += flow[i] / camera.patches(z)[i].flow / 50;
   }
-  // The mean of 1 / K² over windows of N independent pixels is (N - 1) / (N - 3) too high. 80,000
-  // pixels give each to 0.5%.
-  for (const double each : mean) EXPECT_NEAR(each / (10 * 48.0 / 46), 1, 0.02);
+  // 80,000 pixels give each to 0.5%.
+  for (const double each : mean) EXPECT_NEAR(each / 10, 1, 0.02);
+}
+
+TEST_P(SpeckleStreams, AverageOutNoiseThatLeavesWindowsUnderZero) {
+  constexpr int64_t width = 531, height = 301;
+  constexpr double counts = 30, squared = 0.005;
+  std::mt19937 random(1);
+  std::gamma_distribution light(1 / squared, counts * squared);
+  std::vector<std::uint8_t> frame(width * height);
+  for (auto& pixel : frame)
+    pixel = static_cast<std::uint8_t>(std::poisson_distribution(light(random))(random));
+  SpeckleStream stream(width, height, uint8, {.contrast = {.gain = 1}}, context);
+  stream.set_regions(std::array{Region{{3, 3, 0}, {width - 6, height - 6, 1}}});
+  std::vector<float> contrast(frame.size()), squares(frame.size());
+  std::array<double, 1> flow{};
+  stream.push({frame.data()});
+  ASSERT_TRUE(stream.pull(
+      {.contrast = {contrast.data()}, .region_flow = flow, .squared_contrast = {squares.data()}}));
+  EXPECT_NEAR(flow[0], 0.5 / squared, 8);  // three standard errors
+  EXPECT_GT(std::ranges::count_if(squares, [](float each) { return each < 0; }),
+            width * height / 5);
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    ASSERT_NEAR(contrast[i] * contrast[i], std::max(squares[i], 0.0F), 1e-7) << i;
+  }
 }
 
 TEST_P(SpeckleStreams, DropTheOldestMapsAndCountThem) {

@@ -83,7 +83,9 @@ def test_each_side_and_its_angles(render, blobs):
         ("inferior", "0,-90", blobs.max(axis=2).T),
     ]:
         for view in (side, angles):
-            np.testing.assert_allclose(render(*FLAT, *MIP, "--view", view)[..., 0], expected, atol=2)
+            np.testing.assert_allclose(
+                render(*FLAT, *MIP, "--view", view)[..., 0], expected, atol=2
+            )
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,9 @@ def test_a_level_gives_a_ball_of_its_radius(render, level):
     ball = ["--mode", "iso", "--level", level]
     picture = render(*ball, "--parallel", "--size", 128, "--background", "#0080Ff")
     mm = SIDE * 3**0.5 / 128
-    assert (picture != [0, 128, 255]).any(axis=-1).sum() * mm**2 == pytest.approx(np.pi * level**2, rel=0.03)
+    assert (picture != [0, 128, 255]).any(axis=-1).sum() * mm**2 == pytest.approx(
+        np.pi * level**2, rel=0.03
+    )
 
 
 def test_the_bone_preset_shows_bone_alone_and_labels_lie_over_it(render):

@@ -75,8 +75,8 @@ def test_maps_and_traces_are_numpys(voxlane, frames, device):
     traces = traces_in("out")
     assert traces.dtype.names == ("frame", "slow", "region_2")
     assert list(traces["frame"]) == list(range(11))
-    np.testing.assert_allclose(traces["slow"], (100 / squares[:, 3:23, 2:12]).mean((1, 2)), 2e-6)
-    np.testing.assert_allclose(traces["region_2"], (100 / squares[:, 30:, 40:]).mean((1, 2)), 2e-6)
+    np.testing.assert_allclose(traces["slow"], 100 / squares[:, 3:23, 2:12].mean((1, 2)), 2e-6)
+    np.testing.assert_allclose(traces["region_2"], 100 / squares[:, 30:, 40:].mean((1, 2)), 2e-6)
     for heights, name in zip(plotted_in("out"), ["slow", "region_2"], strict=True):
         assert np.corrcoef(heights, traces[name])[0, 1] < -0.99
 
@@ -90,7 +90,7 @@ def test_every_gives_pages_and_keeps_the_rest(voxlane, frames):
     np.testing.assert_allclose(tifffile.imread("out/flow.tif"), 0.5 / pages, 1e-6)
     traces = traces_in("out")
     assert list(traces["frame"]) == list(range(3, 11))
-    np.testing.assert_allclose(traces["whole"], (0.5 / maps).mean((1, 2)), 2e-6)
+    np.testing.assert_allclose(traces["whole"], 0.5 / maps.mean((1, 2)), 2e-6)
 
 
 @pytest.mark.parametrize("dark", [["--dark-level", 100], ["--dark", "dark.tif"]])
@@ -101,6 +101,21 @@ def test_noise_is_taken_out(voxlane, frames, dark):
     mean = blocks.mean(-1)
     squares = (blocks.var(-1, ddof=1) - 400 - 2 * mean) / mean**2
     np.testing.assert_allclose(tifffile.imread("out/contrast.tif") ** 2, squares.mean(0), 2e-6)
+
+
+def test_shot_noise_that_outweighs_the_speckle_leaves_no_bias(voxlane):
+    random = np.random.default_rng(2)
+    save("in.tif", random.poisson(random.gamma(200, 30 / 200, (60, 128, 128))).astype(np.uint8))
+    assert not voxlane("speckle", "in.tif", "out", "--gain", 1, "--region", "3,3,122,122").stderr
+    assert np.median(tifffile.imread("out/flow.tif")) == pytest.approx(100, rel=0.04)
+    assert np.median(traces_in("out")["region_1"]) == pytest.approx(100, rel=0.04)
+
+
+def test_a_glint_is_warned_of(voxlane, frames):
+    frames[:, 5:8, 5:8] = 65535
+    save("in.tif", frames)
+    assert "--saturation 65535" in voxlane("speckle", "in.tif", "out").stderr
+    assert not voxlane("speckle", "in.tif", "out", "--saturation", 65535).stderr
 
 
 def test_only_measured_values_count(voxlane, frames):

@@ -5,6 +5,7 @@ import json
 import shlex
 import signal
 import subprocess
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -242,6 +243,34 @@ def test_a_recording_plays_over_and_over_with_the_flow_of_its_frames(tmp_path):
     assert notes["flow"] == pytest.approx([window.mean() ** 2 / (2 * window.var(ddof=1))], 1e-5)
 
 
+def test_a_camera_is_shown_with_its_corrections_until_it_ends():
+    frame = np.random.default_rng(0).integers(50, 200, (20, 30), np.uint8)
+    window = frame[4:11, 9:16] - 10.0
+    options = ["--size", "30x20", "--type", "uint8", "--dark-level", 10, "--exposure", 0.5]
+    with viewing("--speckle", "-", *options, "--average", 1, stdin=subprocess.PIPE) as viewer:
+        with viewer.process.stdin as camera:
+            camera.buffer.write(frame.tobytes())
+        notes, _ = next_map(viewer, regions=[[12, 7, 1, 1]])
+        assert "ended" in viewer.refusal("map")
+    assert notes["flow"] == pytest.approx([window.mean() ** 2 / window.var(ddof=1)], 1e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32])
+def test_stray_values_do_not_squeeze_the_histogram(tmp_path, dtype):
+    voxels = np.random.default_rng(0).integers(0, 1000, (30, 30, 30)).astype(dtype)
+    voxels[0, 0, :2] = -1e9, 1e9
+    with viewing(saved(sitk.GetImageFromArray(voxels), tmp_path / "in.nrrd")) as viewer:
+        histogram = viewer.ask("describe")["input"]["histogram"]
+    assert -8000 < histogram["lower"] <= 0
+    assert 999 <= histogram["upper"] < 9000
+
+
+def test_fractional_labels_are_rounded(tmp_path):
+    shares = saved(sitk.GetImageFromArray(np.tile([0.01, 0.9], (2, 2, 1))), tmp_path / "in.nrrd")
+    with viewing(shares, "--labels", shares) as viewer:
+        assert [viewer.ask("voxel", image="labels", index=[x, 0, 0]) for x in (0, 1)] == [[0], [1]]
+
+
 def test_a_signal_ends_it_and_leaves_the_statistics(scan, tmp_path):
     with viewing(scan, "--stats", tmp_path / "stats.json") as viewer:
         viewer.ask("steps", text="gaussian")
@@ -261,6 +290,7 @@ def test_a_signal_ends_it_and_leaves_the_statistics(scan, tmp_path):
         (["scan.nrrd", "--transfer", "scan.nrrd"], 1, "scan.nrrd"),
         (["scan.nrrd", "--labels", "absent.nrrd"], 1, "absent.nrrd"),
         (["--speckle", "--labels", "scan.nrrd"], 2, "excludes"),
+        (["scan.nrrd", "--gain", "1"], 2, "--speckle"),
     ],
 )
 def test_wrong_arguments_print_no_address(voxlane, scan, arguments, status, complaint):

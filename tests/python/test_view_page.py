@@ -202,11 +202,20 @@ def test_the_pointer_reads_and_moves_through_the_slices(screen):
         f"x = {x}",
         f"y = {y}",
     )
+    page.keyboard.press("ArrowUp")
+    assert screen.numbers("#index") == [x, y, z + 2]
 
     before = screen.grey("sagittal").mean()
     screen.drag(screen.place("#axial"), 0, 60, button="right")
     assert float(page.get_by_role("spinbutton", name="Level").input_value()) > 60
     assert screen.grey("sagittal").mean() < 0.9 * before
+
+
+def test_a_step_that_needs_a_setting_gets_its_slider(screen):
+    screen.page.locator("#add-step").select_option("threshold")
+    assert "lower" in screen.text("#step-error")
+    screen.enter("lower", 500)
+    assert screen.text("#command").endswith("threshold lower=500")
 
 
 def test_the_3d_view_orbits_in_drafts_and_refines_at_rest(screen):

@@ -61,9 +61,9 @@ class Viewer:
 
 
 @contextlib.contextmanager
-def viewing(*arguments, device="cpu", cwd=None):
+def viewing(*arguments, device="cpu", cwd=None, stdin=None):
     command = [COMMAND, "view", "--device", device, *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, cwd=cwd, **pipes) as process:
         try:
             address = process.stdout.readline().strip()

@@ -6,7 +6,7 @@
 namespace voxlane::test {
 namespace {
 
-Point moved(const Point& from, const Point& way, double times) {
+Point advanced(const Point& from, const Point& way, double times) {
   return {from[0] + way[0] * times, from[1] + way[1] * times, from[2] + way[2] * times};
 }
 
@@ -15,7 +15,7 @@ double dot_product(const Point& a, const Point& b) {
 }
 
 Point unit_vector(const Point& a) {
-  return moved({}, a, 1 / std::sqrt(dot_product(a, a)));
+  return advanced({}, a, 1 / std::sqrt(dot_product(a, a)));
 }
 
 Point axis_of(const Geometry& geometry, int axis) {
@@ -32,7 +32,7 @@ double sphere_radius(const Geometry& geometry) {
 Point place_in(const Geometry& geometry, const Point& point) {
   Point index{};
   for (int axis = 0; axis < 3; ++axis) {
-    index[axis] = dot_product(moved(point, geometry.origin, -1), axis_of(geometry, axis)) /
+    index[axis] = dot_product(advanced(point, geometry.origin, -1), axis_of(geometry, axis)) /
                   geometry.spacing[axis];
   }
   return index;
@@ -71,11 +71,12 @@ Colour seen_along(const Sightline& line, const Volume& volume, const RenderOptio
   const double step = std::ranges::min(geometry.spacing) / 40;
   const auto steps = static_cast<int>(2 * sphere_radius(geometry) / step);
   const Point middle = place_in(geometry, line.through);
-  const Point stride = moved(place_in(geometry, moved(line.through, line.way, step)), middle, -1);
+  const Point stride =
+      advanced(place_in(geometry, advanced(line.through, line.way, step)), middle, -1);
   Colour colour{};
   double clear = 1;
   for (int k = -steps; k <= steps; ++k) {
-    const Point index = moved(middle, stride, k);
+    const Point index = advanced(middle, stride, k);
     const auto is_within = [&](int axis) {
       const double past = index[axis] + 0.5 - static_cast<double>(clip.start[axis]);
       return past >= 0 && past < static_cast<double>(clip.size[axis]);
@@ -89,7 +90,7 @@ Colour seen_along(const Sightline& line, const Volume& volume, const RenderOptio
     }
     clear -= share;
   }
-  return moved({}, moved(colour, options.background, clear), 255);
+  return advanced({}, advanced(colour, options.background, clear), 255);
 }
 
 }  // namespace
@@ -124,15 +125,17 @@ Sightline::Sightline(const Geometry& geometry, const RenderOptions& options, int
   const double pixel =
       2 * radius / std::cos(half) / camera.zoom / std::min(options.width, options.height);
   const Point focus = camera.focus.value_or(centre_of(geometry));
-  through = moved(moved(focus, right, (x + 0.5 - options.width / 2.0) * pixel), up,
-                  (options.height / 2.0 - y - 0.5) * pixel);
-  way = half == 0
-            ? forward
-            : unit_vector(moved(through, moved(focus, forward, -radius / std::sin(half)), -1));
+  through = advanced(advanced(focus, right, (x + 0.5 - options.width / 2.0) * pixel), up,
+                     (options.height / 2.0 - y - 0.5) * pixel);
+  way =
+      half == 0
+          ? forward
+          : unit_vector(advanced(through, advanced(focus, forward, -radius / std::sin(half)), -1));
 }
 
 double Sightline::distance_from(const Point& point) const {
-  return distance_between(moved(through, way, dot_product(moved(point, through, -1), way)), point);
+  return distance_between(advanced(through, way, dot_product(advanced(point, through, -1), way)),
+                          point);
 }
 
 Picture composited_slowly(const Volume& volume, const RenderOptions& options) {
@@ -153,8 +156,9 @@ Volume volume_of(const Geometry& geometry, const std::function<double(const Poin
 
 Point centre_of(const Geometry& geometry) {
   const auto [columns, rows, slices] = geometry.size;
-  return moved(
-      {}, moved(geometry.origin, geometry.point_at({columns - 1, rows - 1, slices - 1}), 1), 0.5);
+  return advanced(
+      {}, advanced(geometry.origin, geometry.point_at({columns - 1, rows - 1, slices - 1}), 1),
+      0.5);
 }
 
 double distance_between(const Point& a, const Point& b) {

@@ -21,6 +21,7 @@ export function slider(label, span, change) {
     made.classList.toggle("unset", value === null);
     range.value = value ?? range.min;
     box.value = value === null ? "" : brief(value);
+    if (box.value.length > 7) box.value = value.toExponential(1).replace("+", "");
   };
   const take = ({ target: { valueAsNumber: value } }) => {
     if (!Number.isFinite(value)) return;

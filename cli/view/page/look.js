@@ -28,7 +28,7 @@ function usualRange(image) {
   const [first, last] = [binAt(0.005), binAt(0.995)];
   if (image.is_colour || first === last) return fullRange(image);
   const edge = (bin) => lower + ((upper - lower) * bin) / counts.length;
-  return [first === 1 ? image.min : edge(first), Math.min(edge(last + 1), image.max)];
+  return [first === 1 ? Math.max(image.min, lower) : edge(first), Math.min(edge(last + 1), image.max)];
 }
 
 export function namedWindow(name, image) {

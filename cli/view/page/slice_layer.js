@@ -20,7 +20,7 @@ function paintLabels(pixels, labels, width) {
   const palette = state.study.label_palette;
   labels.forEach((label, i) => {
     if (!(label > 0)) return;
-    const colour = palette[(Math.ceil(label) - 1) % palette.length];
+    const colour = palette[(label - 1) % palette.length];
     const isInner = [-1, 1, -width, width].every((step) => (labels[i + step] ?? label) === label);
     pixels.set([colour >> 16, (colour >> 8) & 255, colour & 255, isInner ? 110 : 255], 4 * i);
   });

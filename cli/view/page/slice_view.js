@@ -46,6 +46,7 @@ export class SliceView {
   #name;
   #pane;
   #divider;
+  #hover = null; // the pointer's last event, while it is over the pane
 
   constructor(name) {
     this.#name = name;
@@ -78,6 +79,8 @@ export class SliceView {
   #refresh() {
     this.#pane.root.hidden = shown().grid.isFlat && this.#axis !== 2;
     this.#draw();
+    // The slice may have moved under a pointer that is still.
+    if (this.#hover) this.#hoverAt(this.#hover);
     return this.#load();
   }
 
@@ -144,17 +147,21 @@ export class SliceView {
       notches += turn;
       this.#stepBy(-Math.trunc(notches));
       notches %= 1;
-      update({ pointer: pointOf(event) });
     });
     canvas.onkeydown = ({ key }) => {
       if (key in SLICES_FOR_KEY) this.#stepBy(SLICES_FOR_KEY[key]);
     };
-    canvas.onpointermove = (event) => update({ pointer: pointOf(event) });
-    canvas.onpointerleave = () => update({ pointer: null });
+    canvas.onpointermove = (event) => this.#hoverAt(event);
+    canvas.onpointerleave = () => this.#hoverAt(null);
     canvas.ondblclick = () => {
       this.#view = { zoom: 1, pan: [0, 0] };
       this.#refresh();
     };
+  }
+
+  #hoverAt(event) {
+    this.#hover = event;
+    update({ pointer: event && this.#plane?.pointAt(placeIn(this.#pane.canvas, event)) });
   }
 
   /** Towards the patient's left, back or head. */

@@ -97,7 +97,7 @@ function startControls(source) {
     return made;
   };
   byId("stream-panel").append(
-    settingSlider("Window", "window", { min: 3, max: 31, step: 2 }),
+    settingSlider("Window", "window", { min: source.frames > 1 ? 1 : 3, max: 31, step: 2 }),
     settingSlider("Average", "average", { min: 1, max: 50, step: 1 }),
   );
   scaleTop = slider("From 0 to", { min: 0, max: 1 }, (top) => (settings.range = [0, top]));

@@ -37,7 +37,7 @@ function showControls(text, ranges) {
   setControlsStale(false);
 }
 
-/** Until new text is known to be right, the controls may be for steps that it lacks. */
+/** Until new text has been tried, the controls may be for steps that it lacks. */
 function setControlsStale(areStale) {
   areControlsStale = byId("step-controls").inert = areStale;
 }
@@ -55,8 +55,12 @@ async function apply() {
   state.isComputing = false;
   showError(reply.error?.message ?? "");
   byId("step-time").textContent = reply.result ? `${brief(1000 * reply.seconds, 2)} ms` : "";
+  // A step that lacks a setting is refused, and gets the controls that give it one.
+  const isKnown = ({ name }) => state.study.operations.some((each) => each.name === name);
+  if (areControlsStale && text === box.value && stepsIn(text).every(isKnown)) {
+    showControls(text, reply.ranges ?? []);
+  }
   if (reply.error) return;
-  if (areControlsStale && text === box.value) showControls(text, reply.ranges);
   byId("outcome").hidden = !reply.result;
   byId("command").textContent = reply.command;
   byId("copy").textContent = "Copy";

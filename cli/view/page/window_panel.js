@@ -2,7 +2,7 @@
 
 import { checkbox, menu, slider } from "./controls.js";
 import { byId, element } from "./dom.js";
-import { WINDOW_NAMES, fullRange, namedWindow } from "./look.js";
+import { WINDOW_NAMES, namedWindow } from "./look.js";
 import { SHOWN, shown, state, update, watch } from "./state.js";
 
 const UNIT_SPAN = { min: 0, max: 1, step: 0.01 };
@@ -36,7 +36,7 @@ export function startWindowPanel() {
   byId("window-panel").append(element("div", {}, names, level, width, labels), switches);
 
   watch([...SHOWN, "window"], () => {
-    const [min, max] = fullRange(shown());
+    const { lower: min, upper: max } = shown().histogram;
     const now = levelAndWidth();
     names.show(shown().look.windowName);
     level.setSpan({ min, max });

@@ -1,5 +1,7 @@
 #include "algorithms/render/bricks.hpp"
 
+#include <ranges>
+
 #include "core/check.hpp"
 
 namespace voxlane::rays {

@@ -1,6 +1,7 @@
 #include <tbb/task_arena.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "algorithms/render/bricks.hpp"
 #include "algorithms/render/caster.hpp"

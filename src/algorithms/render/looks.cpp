@@ -16,7 +16,7 @@ constexpr float endless = std::numeric_limits<float>::infinity();
 constexpr double densest = 16;
 
 /// The most that a bin can count, if the sum of all is to fit.
-constexpr double bin_count_limit = std::numeric_limits<int>::max() / table_bins;
+constexpr int bin_count_limit = std::numeric_limits<int>::max() / table_bins;
 
 float tamed(double value) {
   return static_cast<float>(std::clamp(value, -2 * largest_value, 2 * largest_value));
@@ -122,7 +122,7 @@ Appearance composited(const TransferFunction& transfer, double least, double mos
   look.above = tint_at(transfer, std::nextafter(tamed(lower + range), endless), unit);
   const float deepest = std::max({std::ranges::max(tints, {}, &Tint::depth).depth, look.below.depth,
                                   look.above.depth, 1e-20F});
-  look.depth_unit = static_cast<float>(deepest / (bin_count_limit - 1));
+  look.depth_unit = static_cast<float>(deepest / (bin_count_limit - 1.0));
   look.below.depth = std::round(look.below.depth / look.depth_unit);
   look.above.depth = std::round(look.above.depth / look.depth_unit);
   std::vector<Sums> table = running_sums(tints, look.depth_unit);

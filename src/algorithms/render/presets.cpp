@@ -9,6 +9,9 @@
 namespace voxlane {
 namespace {
 
+constexpr double under_air = -1100;
+constexpr double over_air = -850;
+
 /// Where an image's values lie.
 struct ValueSpread {
   /// Without the rarest, and without the very lowest, which often pads a scan.
@@ -17,9 +20,17 @@ struct ValueSpread {
   double split;
 
   /// Only CT has its air at -1000.
-  bool is_ct() const { return lower > -1100 && lower < -850 && upper > 0; }
+  bool is_ct() const { return lower >= under_air && lower < over_air && upper > 0; }
   double at(double share) const { return std::lerp(split, upper, share); }
 };
+
+/// Values up to this are no part of the scan. A filter smears a CT's padding up towards its air.
+double padding_in(const Image& image, const Summary& all, const Context& context) {
+  if (all.min >= under_air) return all.min;
+  const auto counts = histogram(image, {2, 2 * under_air - over_air, over_air}, context).counts;
+  const bool has_air = counts[1] > all.count / 100 && counts[1] > 10 * counts[0];
+  return has_air ? under_air : all.min;
+}
 
 ValueSpread spread_of(const Image& volume, const Context& context) {
   const Image image = is_integer(volume.type()) ? cast(volume, {PixelType::float32}) : volume;
@@ -31,7 +42,7 @@ ValueSpread spread_of(const Image& volume, const Context& context) {
     const double lower = all.min == 0 ? 0 : all.min - 2 * half;
     return {lower, lower + 2 * half, lower + half};
   }
-  const Image rest = image > all.min;
+  const Image rest = image > padding_in(image, all, context);
   ValueSpread spread{quantile(image, rest, 0.001, context), quantile(image, rest, 0.999, context),
                      0};
   if (!(spread.upper > all.min)) spread.upper = all.max;
@@ -103,8 +114,10 @@ constexpr std::array<std::string_view, 5> preset_names{"auto", "ct-bone", "ct-an
 RenderDefaults render_defaults(const Image& image, const Context& context) {
   const ValueSpread spread = spread_of(image, context);
   constexpr double bone = 300;
-  return {automatic(spread, image.geometry()), spread.lower, spread.upper,
-          spread.is_ct() && spread.upper > bone ? bone : spread.split};
+  constexpr double fat = -100;
+  const bool has_bone = spread.is_ct() && spread.upper > bone;
+  return {automatic(spread, image.geometry()), has_bone ? fat : spread.lower, spread.upper,
+          has_bone ? bone : spread.split};
 }
 
 std::vector<std::string> transfer_presets() {

@@ -27,7 +27,8 @@ class MapStretch {
     load_squared(ring, recipe);
     const auto zero = hn::Zero(d);
     for (int64_t i = 0; i < length; i += lanes_of(d)) {
-      const auto squared = hn::Load(d, &contrast_[i]);
+      const auto squared = hn::Load(d, &squared_[i]);
+      hn::Store(hn::IfThenElseZero(squared == squared, squared), d, &squared_[i]);
       const auto contrast = hn::IfThenElseZero(squared > zero, hn::Sqrt(squared));
       const auto flow = hn::Set(d, recipe.flow_scale) / (contrast * contrast);
       hn::Store(contrast, d, &contrast_[i]);
@@ -38,6 +39,7 @@ class MapStretch {
   void write(const MapRecipe& recipe, const SpeckleMap& map) {
     copy(contrast_, map.contrast);
     copy(flow_, map.flow);
+    copy(squared_, map.squared_contrast);
     if (!map.colours.first) return;
     const hn::RebindToSigned<decltype(d)> ints;
     const auto* palette = reinterpret_cast<const std::int32_t*>(speckle_palette().data());
@@ -53,17 +55,17 @@ class MapStretch {
     copy(colours_, map.colours);
   }
 
-  void add_to(FlowSum& sum, const Region& region) const {
+  void add_to(RegionSum& sum, const Region& region) const {
     if (y_ < region.start[1] || y_ >= region.start[1] + region.size[1]) return;
     const int64_t end = std::min(region.start[0] + region.size[0] - x_, length_);
     auto total = hn::Zero(d);
     for (int64_t i = std::max<int64_t>(region.start[0] - x_, 0); i < end; i += lanes_of(d)) {
-      const auto flow = hn::IfThenElseZero(hn::FirstN(d, std::min(end - i, lanes_of(d))),
-                                           hn::LoadU(d, &flow_[i]));
-      total += flow;
-      sum.pixels += static_cast<int64_t>(hn::CountTrue(d, flow > hn::Zero(d)));
+      const auto squared = hn::IfThenElseZero(hn::FirstN(d, std::min(end - i, lanes_of(d))),
+                                              hn::LoadU(d, &squared_[i]));
+      total += squared;
+      sum.pixels += static_cast<int64_t>(hn::CountTrue(d, squared != hn::Zero(d)));
     }
-    sum.flow += hn::GetLane(hn::SumOfLanes(d, total));
+    sum.squared_contrast += hn::GetLane(hn::SumOfLanes(d, total));
   }
 
  private:
@@ -77,7 +79,7 @@ class MapStretch {
       return reinterpret_cast<const float*>(ring.host_at({x_, y_, slot}));
     };
     if (recipe.average == 1) {
-      std::copy_n(row(0), length_, contrast_.begin());
+      std::copy_n(row(0), length_, squared_.begin());
       return;
     }
     Values<double> total{};
@@ -86,7 +88,7 @@ class MapStretch {
       for (int64_t x = 0; x < length_; ++x) total[x] += squared[x];
     }
     for (int64_t x = 0; x < length_; ++x) {
-      contrast_[x] = static_cast<float>(total[x] / recipe.average);
+      squared_[x] = static_cast<float>(total[x] / recipe.average);
     }
   }
 
@@ -97,12 +99,12 @@ class MapStretch {
   }
 
   int64_t x_ = 0, y_ = 0, length_ = 0;
-  alignas(64) Values<float> contrast_{}, flow_{};
+  alignas(64) Values<float> squared_{}, contrast_{}, flow_{};
   alignas(64) Values<std::int32_t> colours_{};
 };
 
 void fill_maps(const Tile& ring, const MapRecipe& recipe, const SpeckleMap& map, const Box& band,
-               std::span<const Region> regions, FlowSum* sums) {
+               std::span<const Region> regions, RegionSum* sums) {
   MapStretch stretch;
   for (int64_t y = band.start[1]; y < band.end(1); ++y) {
     for (int64_t x = 0; x < band.size[0]; x += MapStretch::longest) {
@@ -142,17 +144,17 @@ class CpuSpeckleEngine final : public SpeckleEngine {
     });
   }
 
-  void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<FlowSum> sums,
+  void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<RegionSum> sums,
             Statistics& work) override {
     const std::span<const Region> regions(regions_.data(), sums.size());
-    std::ranges::fill(band_sums_, FlowSum{});
+    std::ranges::fill(band_sums_, RegionSum{});
     ++work.kernel_launches;
     outward_.run(frame_, band_, [&](const Box& band) {
-      FlowSum* own = band_sums_.data() + band.start[1] / band_[1] * std::ssize(sums);
+      RegionSum* own = band_sums_.data() + band.start[1] / band_[1] * std::ssize(sums);
       HWY_DYNAMIC_DISPATCH(fill_maps)(setup_.squared_contrast, recipe, map, band, regions, own);
     });
     for (std::size_t i = 0; !sums.empty() && i < band_sums_.size(); ++i) {
-      sums[i % sums.size()].flow += band_sums_[i].flow;
+      sums[i % sums.size()].squared_contrast += band_sums_[i].squared_contrast;
       sums[i % sums.size()].pixels += band_sums_[i].pixels;
     }
   }
@@ -168,7 +170,7 @@ class CpuSpeckleEngine final : public SpeckleEngine {
   const Index band_{frame_.size[0], 32, 1};
   std::vector<Region> regions_;
   /// Each band has its own, so that the totals do not depend on the threads.
-  std::vector<FlowSum> band_sums_;
+  std::vector<RegionSum> band_sums_;
   Crew inward_{setup_.threads};
   Crew outward_{setup_.threads};
 };

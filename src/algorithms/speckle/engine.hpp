@@ -24,8 +24,8 @@ struct MapRecipe {
 };
 
 /// The measured pixels of a part of a region.
-struct FlowSum {
-  double flow = 0;
+struct RegionSum {
+  double squared_contrast = 0;
   int64_t pixels = 0;
 };
 
@@ -49,7 +49,7 @@ class SpeckleEngine {
                     Statistics& work) = 0;
 
   /// Fills the map's images, and adds to `sums`, which has one for each region or none.
-  virtual void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<FlowSum> sums,
+  virtual void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<RegionSum> sums,
                     Statistics& work) = 0;
 
   virtual void set_regions(std::span<const Region> regions) = 0;
@@ -60,6 +60,6 @@ std::unique_ptr<SpeckleEngine> make_cpu_engine(SpeckleEngine::Setup setup);
 /// It holds `gpu_engine_maps` images of 32 bits besides.
 std::unique_ptr<SpeckleEngine> make_gpu_engine(SpeckleEngine::Setup setup, GpuDevice& device,
                                                Statistics& work);
-constexpr int gpu_engine_maps = 3;
+constexpr int gpu_engine_maps = 4;
 
 }  // namespace voxlane

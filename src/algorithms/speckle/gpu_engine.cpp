@@ -67,14 +67,17 @@ class GpuSpeckleEngine final : public SpeckleEngine {
     work.uploaded_bytes += place.bytes;
   }
 
-  void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<FlowSum> sums,
+  void give(const MapRecipe& recipe, const SpeckleMap& map, std::span<RegionSum> sums,
             Statistics& work) override {
-    const std::array<Rows<void>, gpu_engine_maps> wanted{{{map.contrast.first, map.contrast.stride},
-                                                          {map.flow.first, map.flow.stride},
-                                                          {map.colours.first, map.colours.stride}}};
-    const Request request{recipe,
-                          {map.contrast.first ? 1 : 0, map.flow.first || !sums.empty() ? 1 : 0,
-                           map.colours.first ? 1 : 0}};
+    const std::array<Rows<void>, gpu_engine_maps> wanted{
+        {{map.contrast.first, map.contrast.stride},
+         {map.flow.first, map.flow.stride},
+         {map.colours.first, map.colours.stride},
+         {map.squared_contrast.first, map.squared_contrast.stride}}};
+    const Request request{
+        recipe,
+        {map.contrast.first ? 1 : 0, map.flow.first ? 1 : 0, map.colours.first ? 1 : 0,
+         map.squared_contrast.first || !sums.empty() ? 1 : 0}};
     std::array<bool, gpu_engine_maps> is_staged{};
     outward_.run([&](Channel& channel) {
       const auto download = [&](const Buffer& source, void* destination) {
@@ -98,9 +101,9 @@ class GpuSpeckleEngine final : public SpeckleEngine {
                               4 * wanted[i].stride, 4 * width_, height_);
     }
     const auto* part = static_cast<const std::uint32_t*>(part_staging_.get());
-    for (FlowSum& sum : sums) {
+    for (RegionSum& sum : sums) {
       for (int64_t i = 0; i < region_parts; ++i, part += 2) {
-        sum.flow += std::bit_cast<float>(part[0]);
+        sum.squared_contrast += std::bit_cast<float>(part[0]);
         sum.pixels += part[1];
       }
     }
@@ -145,7 +148,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
 
   Launch region_launch(int64_t regions) const {
     return {
-        kernel("speckle_regions"), {{region_parts, regions, 1}}, images_[1], parts_, region_table_};
+        kernel("speckle_regions"), {{region_parts, regions, 1}}, images_[3], parts_, region_table_};
   }
 
   const Setup setup_;
@@ -156,10 +159,10 @@ class GpuSpeckleEngine final : public SpeckleEngine {
   const int64_t pixels_ = width_ * height_;
   const Index size_{width_, height_, 1};
 
-  /// Contrast, flow and colours.
-  const std::array<Tile, gpu_engine_maps> images_{new_tile(PixelType::float32, size_),
-                                                  new_tile(PixelType::float32, size_),
-                                                  new_tile(PixelType::uint32, size_)};
+  /// Contrast, flow, colours and K².
+  const std::array<Tile, gpu_engine_maps> images_{
+      new_tile(PixelType::float32, size_), new_tile(PixelType::float32, size_),
+      new_tile(PixelType::uint32, size_), new_tile(PixelType::float32, size_)};
   const Tile parts_ = new_tile(PixelType::uint32, {2, region_parts, SpeckleStream::max_regions});
   const Buffer palette_ = device_.pool().take(int64_t{256} * 4);
   const Buffer region_table_ = device_.pool().take(int64_t{SpeckleStream::max_regions} * 4 * 4);
@@ -168,7 +171,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
       device_.allocate_pinned(pixels_ * size_of(frames_.type));
   const std::array<std::shared_ptr<void>, gpu_engine_maps> image_staging_{
       device_.allocate_pinned(4 * pixels_), device_.allocate_pinned(4 * pixels_),
-      device_.allocate_pinned(4 * pixels_)};
+      device_.allocate_pinned(4 * pixels_), device_.allocate_pinned(4 * pixels_)};
   const std::shared_ptr<void> part_staging_ = device_.allocate_pinned(parts_.buffer.bytes);
 
   const Tile first_slot_ = setup_.squared_contrast.window(Box::whole(size_));
@@ -180,6 +183,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
       images_[0],
       images_[1],
       images_[2],
+      images_[3],
       palette_,
       Request{}};
   std::optional<Launch> regions_;

@@ -5,6 +5,7 @@
 
 #include "algorithms/speckle/engine.hpp"
 #include "core/stopwatch.hpp"
+#include "exec/execution.hpp"
 #include "exec/runner.hpp"
 #include "ops/arguments.hpp"
 #include "ops/speckle/speckle.hpp"
@@ -13,13 +14,6 @@ namespace voxlane {
 namespace {
 
 constexpr std::string_view stream_name = "speckle stream";
-
-void add_work(Statistics& totals, const Statistics& work) {
-  totals.compute_seconds += work.compute_seconds;
-  totals.uploaded_bytes += work.uploaded_bytes;
-  totals.downloaded_bytes += work.downloaded_bytes;
-  totals.kernel_launches += work.kernel_launches;
-}
 
 }  // namespace
 
@@ -72,6 +66,7 @@ class SpeckleStream::State {
     settle_stride(map.contrast, "contrast");
     settle_stride(map.flow, "flow");
     settle_stride(map.colours, "colours");
+    settle_stride(map.squared_contrast, "squared contrast");
     std::unique_lock lock(mutex_);
     check_region_flow(map);
     const auto has_map = [&] { return counts_.waiting > 0; };
@@ -85,12 +80,14 @@ class SpeckleStream::State {
     changed_.notify_all();
     MapRecipe recipe = recipe_;
     recipe.first_slot = static_cast<std::int32_t>(number % slots_);
-    std::array<FlowSum, max_regions> all_sums{};
+    std::array<RegionSum, max_regions> all_sums{};
     const std::span sums(all_sums.data(), map.region_flow.empty() ? 0 : region_count_);
     unlocked(lock, [&](Statistics& work) { engine_->give(recipe, map, sums, work); });
 
-    std::ranges::transform(sums, map.region_flow.begin(), [](const FlowSum& sum) {
-      return sum.pixels > 0 ? sum.flow / static_cast<double>(sum.pixels) : 0;
+    // The mean of each pixel's flow would follow the few whose K² is nearly 0.
+    std::ranges::transform(sums, map.region_flow.begin(), [&](const RegionSum& sum) {
+      const double total = sum.squared_contrast;
+      return total > 0 ? recipe.flow_scale * static_cast<double>(sum.pixels) / total : 0;
     });
     return number + frames_ + recipe.average - 2;
   }
@@ -243,7 +240,7 @@ class SpeckleStream::State {
     work(done);
     done.compute_seconds = stopwatch.seconds();
     lock.lock();
-    add_work(totals_, done);
+    add_counts(done, totals_);
   }
 
   const Index size_;
