@@ -123,6 +123,7 @@ TEST_P(Stopping, EndsALongRun) {
 
 TEST_P(Stopping, EndsPicturesThatAreUnderWayOrWaiting) {
   const Bytes fog = Bytes(48, 48, 48).fill_with_noise(4);
+  int slow_side = 16;
   for (const Stop& stop : ways_to_stop()) {
     SCOPED_TRACE(stop.name);
     context = open_context();
@@ -132,10 +133,15 @@ TEST_P(Stopping, EndsPicturesThatAreUnderWayOrWaiting) {
       return draw(renderer, "step=0.1", picture, {0, 0.001}, {0, 1, 1, 1});
     };
     ASSERT_TRUE(is_ok(draw_fog(4)));
-    // A GPU ends each picture soon, so there a stop may fall between two, and is made again.
+    for (; slow_side < 1024; slow_side *= 2) {
+      const auto start = std::chrono::steady_clock::now();
+      draw_fog(slow_side);
+      if (std::chrono::steady_clock::now() - start > 30ms) break;
+    }
+    // A stop may fall between two pictures, and is then made again.
     const auto draw_until_stopped = [&] {
-      Outcome outcome = draw_fog(1024);
-      while (outcome.status == VOXLANE_OK) outcome = draw_fog(1024);
+      Outcome outcome = draw_fog(slow_side);
+      while (outcome.status == VOXLANE_OK) outcome = draw_fog(slow_side);
       return outcome;
     };
     std::array outcomes{under_way(draw_until_stopped), under_way(draw_until_stopped)};
