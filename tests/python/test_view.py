@@ -5,7 +5,6 @@ import json
 import shlex
 import signal
 import subprocess
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
