@@ -50,7 +50,7 @@ Histogram histogram_between(const Image& image, double least, double most, const
 
 /// What is left without `strays` voxels at each end, if they squeeze it into a few bins.
 std::optional<std::array<double, 2>> range_without(const Histogram& found, std::int64_t strays) {
-  const auto bins_within = [&](auto first, auto last) {
+  const auto bins_within = [&](const auto& first, const auto& last) {
     std::int64_t passed = 0;
     return std::find_if(first, last,
                         [&](std::int64_t count) { return (passed += count) > strays; }) -

@@ -44,7 +44,7 @@ struct PlainContrast {
   std::string_view border() const { return all_borders[static_cast<int>(options.border)]; }
 
   double squared(const Volume& frames, const Index& first) const {
-    const int64_t radius = *options.window / 2;
+    const int64_t radius = options.window.value_or(7) / 2;
     std::vector<double> values;
     double noise = 0;
     for (int frame = 0; frame < options.frames; ++frame) {
