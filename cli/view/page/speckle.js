@@ -10,6 +10,7 @@ import { FRAMES_SHOWN, drawTraces } from "./traces.js";
 const COLOURS = [
   "#8fd3ff", "#6fcf8a", "#f2766b", "#f0c75e", "#d79bf5", "#7ee0d6", "#ffa8d0", "#ffffff",
 ];
+const MOST_REGIONS = 64; // as a stream takes
 
 const regions = [];
 const settings = {};
@@ -20,8 +21,11 @@ let map;
 let scaleTop;
 
 function addRegion(box, name) {
-  const colour = COLOURS.find((each) => regions.every((region) => region.colour !== each));
-  if (!colour) throw new Error(`There is room for ${COLOURS.length} regions; remove one first.`);
+  if (regions.length === MOST_REGIONS) {
+    throw new Error(`There is room for ${MOST_REGIONS} regions; remove one first.`);
+  }
+  const unused = COLOURS.find((each) => regions.every((region) => region.colour !== each));
+  const colour = unused ?? COLOURS[regions.length % COLOURS.length];
   name ??= `region ${++regionsMade}`;
   const region = { name, box, colour, trace: [], reading: element("output") };
   const swatch = element("i");
