@@ -78,16 +78,10 @@ void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
       ->type_name("")
       ->required();
   VesselsOptions& options = arguments.options;
-  command
-      .add_option_function<double>(
-          "--min-radius", [&](double mm) { options.min_radius = mm; },
-          "The least radius to search for (default: about a voxel)")
-      ->type_name("MM");
-  command
-      .add_option_function<double>(
-          "--max-radius", [&](double mm) { options.max_radius = mm; },
-          "The largest (default: about 12 voxels, or 18 mm in a CT)")
-      ->type_name("MM");
+  add_optional(command, "--min-radius", options.min_radius,
+               "The least radius to search for (default: about a voxel)");
+  add_optional(command, "--max-radius", options.max_radius,
+               "The largest (default: about 12 voxels, or 18 mm in a CT)");
   command
       .add_option_function<std::string>(
           "--polarity",
@@ -202,10 +196,7 @@ void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
       ->check(CLI::IsMember({"nearest", "linear", "cubic"}).description(""))
       ->type_name("WHICH")
       ->excludes(labels);
-  command
-      .add_option_function<double>(
-          "--value", [&](double value) { arguments.value = value; },
-          "What stands beyond IN (default: 0)")
+  add_optional(command, "--value", arguments.value, "What stands beyond IN (default: 0)")
       ->type_name("NUMBER");
   command.footer(
       "Images and points travel in opposite directions. A registration's transform takes points\n"

@@ -149,10 +149,8 @@ void add_render_options(CLI::App& command, RenderArguments& arguments) {
       ->excludes(preset);
   add_optional(command, "--labels", arguments.labels,
                "A mask or labels on the volume's grid, to lay over it");
-  command
-      .add_option_function<int>(
-          "--turntable", [&](int count) { arguments.turntable = count; },
-          "N pictures of one turn around the patient, as OUT_000.png and so on")
+  add_optional(command, "--turntable", arguments.turntable,
+               "N pictures of one turn around the patient, as OUT_000.png and so on")
       ->check(CLI::Range(1, 100'000).description(""))
       ->type_name("N");
   command.footer(

@@ -6,7 +6,6 @@
 #include "contrast_pages.hpp"
 #include "flow_picture.hpp"
 #include "frames.hpp"
-#include "inputs.hpp"
 #include "refuse.hpp"
 #include "results_folder.hpp"
 #include "signals.hpp"
