@@ -60,8 +60,6 @@ std::optional<std::array<double, 2>> range_without(const Histogram& found, std::
   const auto first = bins_within(counts.begin(), counts.end());
   const auto end = std::ssize(counts) - bins_within(counts.rbegin(), counts.rend());
   if (end <= first || (end - first) * 16 > std::ssize(counts)) return {};
-  const double finest = 1e-3 * std::abs(edges[first]) + 1e-30;
-  if (edges[end] - edges[first] < finest) return {};
   return std::array{edges[first], edges[end]};
 }
 
@@ -82,11 +80,17 @@ Summary Volume::summary() const {
 
 Histogram Volume::histogram_of(const Summary& summary) const {
   Histogram found = histogram_between(shown(), summary.min, summary.max, context_);
+  constexpr int voxels_for_a_stray = 10'000;
+  // Most images are settled here, with no further pass.
+  if (!range_without(found, summary.count / voxels_for_a_stray)) return found;
   // Against the voxels over the least, since a mask's few are no strays.
   const double others =
       summarize(shown() > summary.min, context_).mean * static_cast<double>(summary.count);
-  while (const auto range = range_without(found, static_cast<std::int64_t>(others / 10'000))) {
-    found = histogram_between(shown(), range->front(), range->back(), context_);
+  const auto strays = static_cast<std::int64_t>(others / voxels_for_a_stray);
+  while (const auto range = range_without(found, strays)) {
+    const auto [least, most] = *range;
+    if (most - least < 1e-3 * std::abs(least) + 1e-30) break;  // too narrow for distinct edges
+    found = histogram_between(shown(), least, most, context_);
   }
   return found;
 }
