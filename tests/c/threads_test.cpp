@@ -110,6 +110,16 @@ TEST_P(Threads, ChangeAStreamThatHasTwoCamerasAndTwoReaders) {
   const auto set_pixel_as_region = [&](int x) {
     EXPECT_OK(voxlane_speckle_set_regions, stream, std::array{x, 4, 1, 1}.data(), 4);
   };
+  const auto undisturbed_flow = [&](int x) {
+    const int other = open_stream(context, frame, "window=3");
+    EXPECT_OK(voxlane_speckle_set_regions, other, std::array{x, 4, 1, 1}.data(), 4);
+    EXPECT_TRUE(is_ok(push(other, frame)));
+    double flow = 0;
+    EXPECT_OK(voxlane_speckle_pull, other, nullptr, 0, 0, nullptr, 0, 0, nullptr, 0, 0, &flow, 1,
+              60'000, nullptr);
+    return flow;
+  };
+  const std::array undisturbed{undisturbed_flow(0), undisturbed_flow(20)};
   set_pixel_as_region(0);
   const auto camera = [&] {
     for (int i = 0; i < frames_each; ++i) ASSERT_TRUE(is_ok(push(stream, frame, 60'000)));
@@ -120,6 +130,7 @@ TEST_P(Threads, ChangeAStreamThatHasTwoCamerasAndTwoReaders) {
     for (int i = 0; i < frames_each; ++i) {
       ASSERT_OK(voxlane_speckle_pull, stream, nullptr, 0, 0, flow.data(), flow.length, 0, nullptr,
                 0, 0, &mean, 1, 60'000, nullptr);
+      EXPECT_THAT(mean, testing::AnyOfArray(undisturbed));
       EXPECT_THAT(static_cast<float>(mean),
                   testing::AnyOf(testing::FloatEq(flow(0, 4)), testing::FloatEq(flow(20, 4))));
     }
