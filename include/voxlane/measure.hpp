@@ -39,4 +39,20 @@ struct Histogram {
 VOXLANE_API Histogram histogram(const Image& image, const HistogramOptions& options = {},
                                 const Context& context = {});
 
+/// For `otsu` of an image that is held in parts. The whole image decides all but the bins.
+struct OtsuBins {
+  PixelType type = PixelType::float32;
+  double min = 0;  ///< of the finite values
+  double max = 0;
+  int count = 256;
+};
+
+/// How many of a part's values lie in each bin.
+VOXLANE_API std::vector<std::int64_t> otsu_counts(const Image& part, const OtsuBins& bins,
+                                                  const Context& context = {});
+
+/// From the sums of all parts' counts: `otsu` gives 1 where the image is greater than this.
+VOXLANE_API double otsu_level(const std::vector<std::int64_t>& counts, const OtsuBins& bins,
+                              const Context& context = {});
+
 }  // namespace voxlane

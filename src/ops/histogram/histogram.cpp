@@ -63,6 +63,15 @@ Image count_in_bins(const Image& image, const Image& edges) {
                          std::make_unique<AddCounts>(), {each});
 }
 
+std::vector<int64_t> read_counts(const Image& counts, const Context& context) {
+  const auto halves = counts.to_vector<std::uint32_t>(context);
+  std::vector<int64_t> whole(halves.size() / 2);
+  for (std::size_t bin = 0; bin < whole.size(); ++bin) {
+    whole[bin] = halves[bin] + (int64_t{halves[whole.size() + bin]} << 32);
+  }
+  return whole;
+}
+
 Histogram histogram(const Image& image, const HistogramOptions& options, const Context& context) {
   const int bins = options.bins;
   if (bins < 1 || bins > max_bins) fail("histogram: bins must be 1 to {}, not {}", max_bins, bins);
@@ -73,7 +82,7 @@ Histogram histogram(const Image& image, const HistogramOptions& options, const C
     fail("histogram: cannot divide the range from lower={} to upper={} into bins", lower, upper);
   }
 
-  Histogram result{std::vector<double>(bins + 1, upper), std::vector<int64_t>(bins)};
+  Histogram result{std::vector<double>(bins + 1, upper), {}};
   for (int bin = 0; bin < bins; ++bin) {
     result.edges[bin] = std::min(lower + bin * ((upper - lower) / bins), upper);
   }
@@ -82,10 +91,7 @@ Histogram histogram(const Image& image, const HistogramOptions& options, const C
   for (int i = 0; i <= bins && real == PixelType::float32; ++i) {
     edges[i] = edge_as<float>(edges[i], i == bins);
   }
-  const auto halves = count_in_bins(source, numbers(edges, real)).to_vector<std::uint32_t>(context);
-  for (int bin = 0; bin < bins; ++bin) {
-    result.counts[bin] = halves[bin] + (int64_t{halves[bins + bin]} << 32);
-  }
+  result.counts = read_counts(count_in_bins(source, numbers(edges, real)), context);
   return result;
 }
 

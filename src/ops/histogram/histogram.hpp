@@ -12,6 +12,9 @@ namespace voxlane {
 /// exact_real type. A count's low 32 bits are in row 0, and its high ones in row 1.
 Image count_in_bins(const Image& image, const Image& edges);
 
+/// Computes such an image.
+std::vector<int64_t> read_counts(const Image& counts, const Context& context);
+
 /// The Real that sorts every Real as `edge` does: the next one up, or down for the last edge, which
 /// is inclusive. otsu.cl has its twin.
 template <class Real>

@@ -5,11 +5,13 @@
 
 #include "core/types.hpp"
 #include "graph/node.hpp"
+#include "ops/arguments.hpp"
 #include "ops/expression.hpp"
 #include "ops/histogram/histogram.hpp"
 #include "ops/numbers.hpp"
 #include "ops/summary/summary.hpp"
 #include "ops/text/table.hpp"
+#include "voxlane/measure.hpp"
 #include "voxlane/ops.hpp"
 
 namespace voxlane {
@@ -143,25 +145,68 @@ const TableEntry otsu_entry{
     otsu,
     {{"bins", &OtsuOptions::bins, "", "of the histogram, 2 to 65536"}}};
 
+void check_otsu_bins(int bins) {
+  if (bins < 2 || bins > max_otsu_bins) {
+    fail("otsu: bins must be 2 to {}, not {}", max_otsu_bins, bins);
+  }
+}
+
+/// The bins of an 8-bit type span all of it, whatever the image holds.
+Image binned_range(PixelType type, const Image& finite) {
+  const auto [lowest, highest] = limits_of(type);
+  return size_of(type) == 1 ? numbers({lowest - 0.5, highest + 0.5}, exact_real(type)) : finite;
+}
+
+Image binned_range(const OtsuBins& bins) {
+  check_otsu_bins(bins.count);
+  check_finite("otsu", "min", bins.min);
+  check_finite("otsu", "max", bins.max);
+  return binned_range(bins.type, numbers({bins.min, bins.max}, exact_real(bins.type)));
+}
+
+Image counts_over(const Image& range, int bins, const Image& image) {
+  const Image edges = Node::computing("bin edges", {{.size = {bins + 1, 1, 1}}, range.type()},
+                                      std::make_unique<Edges>(image.type()), {range});
+  return count_in_bins(image, edges);
+}
+
+Image level_in(const Image& range, const Image& counts, PixelType type) {
+  return Node::computing("otsu level", {{}, range.type()}, std::make_unique<OtsuLevel>(type),
+                         {range, counts});
+}
+
 }  // namespace
 
 Image otsu(const Image& image, const OtsuOptions& options) {
-  if (options.bins < 2 || options.bins > max_otsu_bins) {
-    fail("otsu: bins must be 2 to {}, not {}", max_otsu_bins, options.bins);
-  }
-  const PixelType type = image.type();
-  const PixelType real = exact_real(type);
-  const auto [lowest, highest] = limits_of(type);
-  const Image range =
-      size_of(type) == 1 ? numbers({lowest - 0.5, highest + 0.5}, real) : finite_range(image);
-  const Image edges = Node::computing("bin edges", {{.size = {options.bins + 1, 1, 1}}, real},
-                                      std::make_unique<Edges>(type), {range});
-  const Image level = Node::computing("otsu level", {{}, real}, std::make_unique<OtsuLevel>(type),
-                                      {range, count_in_bins(image, edges)});
+  check_otsu_bins(options.bins);
+  const Image range = binned_range(image.type(), finite_range(image));
+  const Image level = level_in(range, counts_over(range, options.bins, image), image.type());
   Expression e;
-  const int value = e.convert(e.voxel(image), real);
+  const int value = e.convert(e.voxel(image), level.type());
   e.convert(e.apply(Opcode::greater, value, e.uniform(level, 0)), PixelType::uint8);
   return e.image("otsu");
+}
+
+std::vector<int64_t> otsu_counts(const Image& part, const OtsuBins& bins, const Context& context) {
+  if (part.type() != bins.type) {
+    fail("otsu: the part is {}, and the bins are for {}", name_of(part.type()), name_of(bins.type));
+  }
+  return read_counts(counts_over(binned_range(bins), bins.count, part), context);
+}
+
+double otsu_level(const std::vector<int64_t>& counts, const OtsuBins& bins,
+                  const Context& context) {
+  const Image range = binned_range(bins);
+  if (std::ssize(counts) != bins.count || std::ranges::min(counts) < 0) {
+    fail("otsu: {} bins need as many counts, none of them negative", bins.count);
+  }
+  std::vector<std::uint32_t> halves(2 * counts.size());
+  for (std::size_t bin = 0; bin < counts.size(); ++bin) {
+    halves[bin] = static_cast<std::uint32_t>(counts[bin]);
+    halves[counts.size() + bin] = static_cast<std::uint32_t>(counts[bin] >> 32);
+  }
+  const Image level = level_in(range, {halves, {.size = {bins.count, 2, 1}}}, bins.type);
+  return cast(level, {.type = PixelType::float64}).to_vector<double>(context)[0];
 }
 
 }  // namespace voxlane
