@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <optional>
+#include <sstream>
 
 #include "core/check.hpp"
 
@@ -34,9 +35,15 @@ std::optional<std::int64_t> number_in(const std::filesystem::path& path, std::st
   throw Error(message);
 }
 
-std::string cuda_library_folder() {
+/// Adds each place where one of CUDA's libraries may be.
+void add_cuda_library(const std::string& name, std::vector<std::string>& places) {
+  places.push_back(name);
+  std::istringstream folders(environment("VOXLANE_CUDA_LIBRARIES"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (!folder.empty()) places.push_back(std::filesystem::path(folder) / name);
+  }
   const std::string home = environment("CUDA_HOME");
-  return (home.empty() ? "/usr/local/cuda" : home) + "/lib64/";
+  places.push_back((home.empty() ? "/usr/local/cuda" : home) + "/lib64/" + name);
 }
 
 }  // namespace
@@ -52,6 +59,10 @@ Library::Library(const std::vector<std::string>& candidates) {
   throw Error(reason);
 }
 
+void Library::load_beside(const std::string& name) const {
+  dlopen(std::filesystem::path(name_).replace_filename(name).c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
 void* Library::address_of(const char* name) const {
   void* address = dlsym(handle_, name);
   if (!address) fail("{} is too old: it has no {}", name_, name);
@@ -63,22 +74,23 @@ std::vector<std::string> cuda_driver_names() {
 }
 
 std::vector<std::string> nvrtc_names(int newest_major_version) {
-  const std::string toolkit = cuda_library_folder();
   std::vector<std::string> names;
   for (int major = newest_major_version; major >= 11; --major) {
-    const std::string name =
-        major == 11 ? "libnvrtc.so.11.2" : fmt::format("libnvrtc.so.{}", major);
-    names.insert(names.end(), {name, toolkit + name});
+    add_cuda_library(major == 11 ? "libnvrtc.so.11.2" : fmt::format("libnvrtc.so.{}", major),
+                     names);
   }
   return names;
+}
+
+std::string nvrtc_builtins_name(int major_version, int minor_version) {
+  return fmt::format("libnvrtc-builtins.so.{}.{}", major_version, minor_version);
 }
 
 std::vector<std::string> cufft_names(int newest_cuda_major_version) {
   std::vector<std::string> names;
   for (int major = newest_cuda_major_version; major >= 11; --major) {
     // cuFFT's own version is one behind CUDA's.
-    const std::string name = fmt::format("libcufft.so.{}", major - 1);
-    names.insert(names.end(), {name, cuda_library_folder() + name});
+    add_cuda_library(fmt::format("libcufft.so.{}", major - 1), names);
   }
   return names;
 }

@@ -22,6 +22,9 @@ class Library {
     return reinterpret_cast<Pointer>(address_of(name));
   }
 
+  /// Loads `name` from this library's folder, if it is there, so that this one finds it later.
+  void load_beside(const std::string& name) const;
+
  private:
   void* address_of(const char* name) const;
 
@@ -37,6 +40,7 @@ class Library {
 
 std::vector<std::string> cuda_driver_names();
 std::vector<std::string> nvrtc_names(int newest_major_version);
+std::string nvrtc_builtins_name(int major_version, int minor_version);
 std::vector<std::string> cufft_names(int newest_cuda_major_version);
 std::vector<std::string> opencl_loader_names();
 

@@ -33,6 +33,12 @@ struct Nvrtc::Functions {
     if (result != NVRTC_SUCCESS) fail("NVRTC failed: {}", nvrtcGetErrorString(result));
   }
 
+  std::pair<int, int> version() const {
+    std::pair<int, int> numbers;
+    check(nvrtcVersion(&numbers.first, &numbers.second));
+    return numbers;
+  }
+
   std::string text(nvrtcProgram program, decltype(nvrtcGetPTXSize) get_size,
                    decltype(nvrtcGetPTX) get) const {
     std::size_t size = 0;
@@ -54,9 +60,14 @@ Nvrtc::Nvrtc(int driver_major_version) {
     api_ =
         std::make_shared<Functions>(Functions{os::Library(os::nvrtc_names(driver_major_version))});
   } catch (const Error& error) {
-    fail("no NVRTC, which compiles the kernels; install CUDA {} or set CUDA_HOME ({})",
-         driver_major_version, error.what());
+    fail(
+        "no NVRTC, which compiles the kernels; install CUDA {0}, or with pip voxlane[cuda{0}], or "
+        "set CUDA_HOME ({1})",
+        driver_major_version, error.what());
   }
+  // The NVRTC of some wheels looks for its other half on the system's path alone.
+  const auto [major, minor] = api_->version();
+  api_->library.load_beside(os::nvrtc_builtins_name(major, minor));
 }
 
 std::string Nvrtc::architecture_option(int capability) const {
@@ -74,9 +85,7 @@ std::string Nvrtc::architecture_option(int capability) const {
 }
 
 std::string Nvrtc::identity() const {
-  int major = 0;
-  int minor = 0;
-  api_->check(api_->nvrtcVersion(&major, &minor));
+  const auto [major, minor] = api_->version();
   return fmt::format("NVRTC {}.{} {}", major, minor, fmt::join(fixed_options, " "));
 }
 
