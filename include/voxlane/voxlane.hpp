@@ -5,6 +5,7 @@
 #include "voxlane/convolve.hpp"
 #include "voxlane/custom.hpp"
 #include "voxlane/denoise.hpp"
+#include "voxlane/device_memory.hpp"
 #include "voxlane/error.hpp"
 #include "voxlane/flow.hpp"
 #include "voxlane/geometry.hpp"

@@ -42,6 +42,11 @@ class Device {
   /// Waits for all queued work, and throws if any failed.
   virtual void finish() = 0;
 
+  // For memory that is shared with other libraries.
+  virtual bool has_addresses() const { return true; }
+  virtual void* cuda_stream() { return nullptr; }
+  virtual void finish_with_others() { finish(); }
+
  private:
   DeviceInfo info_;
   MemoryPool pool_;

@@ -11,17 +11,9 @@ namespace voxlane {
 namespace {
 
 Image from_host(const std::shared_ptr<const void>& voxels, const Format& format) {
-  check_geometry("image", format.geometry, format.components);
-  if (!voxels) fail("image: the voxel pointer is null");
-  if (reinterpret_cast<std::uintptr_t>(voxels.get()) % size_of(format.type) != 0) {
-    fail("image: the voxel pointer is not aligned for {}", name_of(format.type));
-  }
-  const int64_t bytes = format.bytes_in(format.whole());
-  if (format.components == 1) {
-    const Buffer shared{&cpu_device(), std::const_pointer_cast<void>(voxels), 0, bytes};
-    return Node::holding(format, {format.whole(), shared});
-  }
-  const Buffer planes = cpu_device().pool().take(bytes);
+  const Image shared = Node::sharing(format, cpu_device(), voxels);
+  if (format.components == 1) return shared;
+  const Buffer planes = cpu_device().pool().take(shared.byte_count());
   split_components(voxels.get(), format.tile(planes, format.whole()));
   return Node::holding(format, {format.whole(), planes});
 }

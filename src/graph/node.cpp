@@ -29,6 +29,18 @@ Image Node::holding(const Format& format, Store voxels) {
   return Image(node);
 }
 
+Image Node::sharing(const Format& format, Device& device,
+                    const std::shared_ptr<const void>& planes) {
+  check_geometry("image", format.geometry, format.components);
+  if (!planes) fail("image: the voxel pointer is null");
+  if (reinterpret_cast<std::uintptr_t>(planes.get()) % size_of(format.type) != 0) {
+    fail("image: the voxel pointer is not aligned for {}", name_of(format.type));
+  }
+  const Box whole = format.whole();
+  return holding(
+      format, {whole, {&device, std::const_pointer_cast<void>(planes), 0, format.bytes_in(whole)}});
+}
+
 Image Node::computing(std::string_view name, const Format& format, std::unique_ptr<const Op> op,
                       const std::vector<Image>& inputs) {
   auto node = make(name, format, inputs);

@@ -54,6 +54,10 @@ struct Node {
   /// An image of voxels that exist.
   static Image holding(const Format& format, Store voxels);
 
+  /// The same for the caller's memory, which is checked.
+  static Image sharing(const Format& format, Device& device,
+                       const std::shared_ptr<const void>& planes);
+
   /// A lazy image. `name` starts the message if no image can have this format.
   static Image computing(std::string_view name, const Format& format, std::unique_ptr<const Op> op,
                          const std::vector<Image>& inputs);

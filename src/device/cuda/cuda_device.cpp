@@ -152,6 +152,13 @@ class CudaDevice final : public GpuDevice, public FftDevice, public TextureDevic
     return static_cast<int64_t>(free) / 16 * 15;
   }
 
+  void* cuda_stream() override { return kernels_.get(); }
+
+  void finish_with_others() override {
+    const Current current(context_);
+    check(driver().cuCtxSynchronize(), "while running");
+  }
+
  private:
   Channel& kernel_queue() override { return kernels_; }
 

@@ -16,6 +16,7 @@ struct Driver {
   VOXLANE_IMPORT(cuArrayDestroy);
   VOXLANE_IMPORT(cuCtxPopCurrent);
   VOXLANE_IMPORT(cuCtxPushCurrent);
+  VOXLANE_IMPORT(cuCtxSynchronize);
   VOXLANE_IMPORT(cuDeviceGet);
   VOXLANE_IMPORT(cuDeviceGetAttribute);
   VOXLANE_IMPORT(cuDeviceGetCount);

@@ -120,6 +120,8 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
   }
 
   // OpenCL cannot say what others use, so an eighth is left to them.
+  bool has_addresses() const override { return false; }
+
   int64_t free_bytes() override {
     const int64_t own = pool().live_bytes() + pool().idle_bytes();
     return std::max<int64_t>(info().memory_bytes / 8 * 7 - own, 0);
