@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # C is for ITK's package files, which probe with the C compiler.
-project(voxlane VERSION 0.5.0 LANGUAGES C CXX
+project(voxlane VERSION 0.6.0 LANGUAGES C CXX
         DESCRIPTION "Medical and microscopy image processing on CUDA, OpenCL and SIMD CPUs")
 
 include(GNUInstallDirs)
@@ -10,10 +10,12 @@ set(VOXLANE_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Only headers are needed to build: the drivers are loaded at first use.
 find_path(VOXLANE_CUDA_INCLUDE_DIR nvrtc.h
-          HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+          HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include nvidia/cu13/include)
 find_path(VOXLANE_OPENCL_INCLUDE_DIR CL/cl.h)
 find_path(VOXLANE_CUFFT_INCLUDE_DIR cufft.h HINTS ${VOXLANE_CUDA_INCLUDE_DIR})
 find_path(VOXLANE_VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkfft)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 
 include(CMakeDependentOption)
 cmake_dependent_option(VOXLANE_CUDA "Build the CUDA back end" ON VOXLANE_CUDA_INCLUDE_DIR OFF)
@@ -22,9 +24,11 @@ cmake_dependent_option(VOXLANE_CUFFT "Use cuFFT" ON "VOXLANE_CUDA;VOXLANE_CUFFT_
 cmake_dependent_option(VOXLANE_VKFFT "Use VkFFT" ON "VOXLANE_OPENCL;VOXLANE_VKFFT_INCLUDE_DIR" OFF)
 option(VOXLANE_IO "Build file I/O and the command, which need ITK" ON)
 cmake_dependent_option(VOXLANE_ITK "Build the filters for ITK, and the plugin" ON VOXLANE_IO OFF)
+cmake_dependent_option(VOXLANE_PYTHON "Build the Python package" ON "VOXLANE_IO;nanobind_ROOT" OFF)
 option(VOXLANE_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 message(STATUS "voxlane: CUDA ${VOXLANE_CUDA} (cuFFT ${VOXLANE_CUFFT}), "
-               "OpenCL ${VOXLANE_OPENCL} (VkFFT ${VOXLANE_VKFFT}), files ${VOXLANE_IO}")
+               "OpenCL ${VOXLANE_OPENCL} (VkFFT ${VOXLANE_VKFFT}), files ${VOXLANE_IO}, "
+               "Python ${VOXLANE_PYTHON}")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -65,9 +69,14 @@ endif()
 if(VOXLANE_ITK)
   add_subdirectory(itk)
 endif()
+if(VOXLANE_PYTHON)
+  add_subdirectory(python)
+endif()
 if(VOXLANE_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()
-include(cmake/package.cmake)
+if(NOT SKBUILD)
+  include(cmake/package.cmake)
+endif()

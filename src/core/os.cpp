@@ -37,11 +37,11 @@ std::optional<std::int64_t> number_in(const std::filesystem::path& path, std::st
 
 /// Adds each place where one of CUDA's libraries may be.
 void add_cuda_library(const std::string& name, std::vector<std::string>& places) {
-  places.push_back(name);
   std::istringstream folders(environment("VOXLANE_CUDA_LIBRARIES"));
   for (std::string folder; std::getline(folders, folder, ':');) {
     if (!folder.empty()) places.push_back(std::filesystem::path(folder) / name);
   }
+  places.push_back(name);
   const std::string home = environment("CUDA_HOME");
   places.push_back((home.empty() ? "/usr/local/cuda" : home) + "/lib64/" + name);
 }

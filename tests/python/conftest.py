@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,28 @@ def scans():
     if "VOXLANE_TEST_DATA" not in os.environ:
         pytest.skip("VOXLANE_TEST_DATA is not set")
     return Path(os.environ["VOXLANE_TEST_DATA"]) / "volumes"
+
+
+@pytest.fixture
+def context(quick_device):
+    """Runs the test's calls of the Python package on each quick device."""
+    import voxlane
+
+    with voxlane.Context(quick_device) as entered:
+        yield entered
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Starts Python with the package that the tests themselves import."""
+    import voxlane
+
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        filter(None, [str(Path(voxlane.__file__).parents[1]), os.environ.get("PYTHONPATH")])
+    )
+
+    def start(*arguments, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, *map(str, arguments)], **pipes | options)
+
+    return start
