@@ -312,6 +312,14 @@ int main(int argc, char** argv) {
     cli::apply(apply_arguments, job);
   });
 
+  // Where pip installed this command, its launcher takes `batch` before it gets here.
+  app.add_subcommand("batch", "Run steps, vessels or register over a cohort")
+      ->prefix_command()
+      ->callback([] {
+        throw Error("batch comes with the Python package: pip install it, and use its command");
+      })
+      ->set_help_flag();
+
   RenderArguments render_arguments;
   command = app.add_subcommand("render", "Draw a volume in 3D, with no display");
   add_input(*command, render_arguments.input)->required();

@@ -1,0 +1,98 @@
+"""Which cases there are: from a folder, a list of paths, or a table."""
+
+import collections
+import csv
+import dataclasses
+import io
+import os
+import re
+from pathlib import Path
+
+SCAN_SUFFIX = re.compile(r"\.(nii(\.gz)?|hdr|nrrd|nhdr|mh[ad]|(ome\.)?tiff?|png|jpe?g|dcm)$", re.I)
+SCAN_HEADINGS = ("scan", "moving", "image", "path", "file", "filename")
+
+
+@dataclasses.dataclass(frozen=True)
+class Case:
+    """`columns` has "scan" and "name", and whatever else the table gives. Paths are absolute."""
+
+    columns: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.columns["name"]
+
+
+def _cells(text: str, separator: str) -> list[list[str]]:
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+
+
+def _rows_of_table(text: str, unheaded: list[str]) -> list[dict[str, str]]:
+    for separator in "\t;,":
+        first, *rest = _cells(text, separator) or [[]]
+        headings = [cell.lower() for cell in first]
+        if scan := next((each for each in SCAN_HEADINGS if each in headings), None):
+            headings[headings.index(scan)] = "scan"
+            if len(set(filter(None, headings))) != len(list(filter(None, headings))):
+                raise ValueError("two of its columns have one heading")
+            break
+    else:
+        # With one column, a comma or a semicolon is part of a path.
+        separators = [s for s in "\t;," if len(unheaded) > 1 and s in text]
+        separator = separators[0] if separators else "\t"
+        headings, rest = unheaded, _cells(text, separator)
+    for row in rest:
+        if any(row[len(headings) :]):
+            raise ValueError(
+                f"the row {separator.join(row)!r} has more cells than {', '.join(headings)}"
+            )
+    return [dict.fromkeys(headings, "") | dict(zip(headings, row, strict=False)) for row in rest]
+
+
+def _default_names(scans: list[str]) -> list[str]:
+    """A file's own name, or with its folders where sub-01/t1.nii stands beside sub-02/t1.nii."""
+    names = [SCAN_SUFFIX.sub("", Path(scan).name) for scan in scans]
+    if len(set(names)) == len(names):
+        return names
+    shared = os.path.commonpath([Path(scan).parent for scan in scans])
+    return [SCAN_SUFFIX.sub("", "_".join(Path(scan).relative_to(shared).parts)) for scan in scans]
+
+
+def read_cohort(path: Path, unheaded: list[str], results: Path) -> list[Case]:
+    """`unheaded` names the columns of a table that has no heading. `results` is no case."""
+    if path.is_dir():
+        entries = (
+            each for each in sorted(path.iterdir()) if each.name[0] != "." and each != results
+        )
+        rows = [
+            {"scan": str(each)}
+            for each in entries
+            if each.is_dir() or SCAN_SUFFIX.search(each.name)
+        ]
+    else:
+        try:
+            rows = _rows_of_table(path.read_text("utf-8-sig"), unheaded)
+        except UnicodeDecodeError:
+            raise ValueError("it is not UTF-8 text; save it as CSV UTF-8") from None
+    if not rows:
+        raise ValueError("it names no scan")
+
+    for row in rows:
+        for heading, cell in row.items():
+            # Paths start at the table's folder.
+            is_path = heading in ("scan", "fixed") or os.path.exists(path.parent / cell)  # noqa: PTH110
+            if cell and heading != "name" and is_path:
+                row[heading] = os.path.normpath(path.parent / cell)
+    scans = [row["scan"] or str(path.parent / f"row {n}") for n, row in enumerate(rows, 1)]
+    cases = [
+        Case(row | {"name": row.get("name") or name})
+        for row, name in zip(rows, _default_names(scans), strict=True)
+    ]
+
+    for name, count in collections.Counter(case.name for case in cases).items():
+        if count > 1:
+            raise ValueError(f"{count} cases are named {name!r}; tell them apart in a name column")
+        if "/" in name or name in ("", ".", ".."):
+            raise ValueError(f"{name!r} cannot name a file")
+    return cases
