@@ -6,6 +6,7 @@ TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADig
 TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
 .PHONY: build demo test test-suites test-sanitized test-races test-python itk-examples
+.PHONY: python packages test-packages
 .PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk bench-registration docs clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-races test-python)
 .NOTPARALLEL:
@@ -20,6 +21,23 @@ demo:
 	cmake --preset default
 	cmake --build --preset default --target voxlane_cli
 	build/bin/voxlane demo
+
+python: build/venv/installed
+	scripts/install-packages build
+	cmake --preset default
+	cmake --build --preset default --target voxlane_python
+
+packages: build/venv/installed
+	scripts/install-packages build packages
+	$(MAKE) build
+	rm -rf build/packages
+	cpack --config build/CPackConfig.cmake -B build/packages
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir build/packages/unrepaired .
+	PATH=$(CURDIR)/build/venv/bin:$$PATH auditwheel repair --wheel-dir build/packages build/packages/unrepaired/*.whl
+
+test-packages: packages
+	scripts/install-packages clean-root
+	scripts/check-packages
 
 test: build/venv/installed
 	scripts/install-packages build test
