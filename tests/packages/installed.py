@@ -51,6 +51,10 @@ if "--cuda-wheels" in sys.argv:
     for name in ("libnvrtc.so", "libcufft.so"):
         assert any(list(Path(each).glob(f"{name}.*")) for each in folders), name
         if device.name.startswith("cuda"):
-            loaded = {line.split()[-1] for line in Path("/proc/self/maps").open() if name in line}
+            loaded = {
+                line.split()[-1]
+                for line in Path("/proc/self/maps").read_text().splitlines()
+                if name in line
+            }
             assert loaded and all(str(Path(each).parent) in folders for each in loaded), loaded
 print(f"voxlane {voxlane.__version__} in {package} ran on {device.name}, {device.description}")
