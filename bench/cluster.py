@@ -93,9 +93,10 @@ def compare(folder: Path, scan: voxlane.dask.Volume, steps: str, with_cupy: bool
         return voxlane.dask.run(array, steps).array
 
     held = in_memory(lambda array: array, scan.array)
-    # Every worker loads its libraries and compiles its kernels first.
+    # Every worker loads its libraries and compiles its kernels first. Dask would not repeat the
+    # same tasks, so that is done on a copy.
     for function in (ours, *list(peers.values())[1:]):
-        in_memory(function, held)
+        in_memory(function, held.map_blocks(np.copy))
     seconds, result = timed(in_memory, ours, held)
     stored, _ = timed(to_store, scan, steps, folder / "ours")
     print(

@@ -52,8 +52,8 @@ class RegionReader final : public VoxelReader {
         const std::int64_t place = at[axis] - start[axis];
         if (place < 0 || place + (axis == 0 ? length : 1) > size[axis]) {
           throw Error(
-              "these voxels are not at hand: a function for voxlane.dask can only apply "
-              "operations to its images, and cannot look at them");
+              "this image has no voxels: it belongs to a function that was given to `run`, "
+              "which cannot keep its images, and under voxlane.dask cannot look at them");
         }
         offset = offset * size[axis] + place;
       }

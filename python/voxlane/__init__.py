@@ -101,7 +101,8 @@ __all__ = [
     "write_transform",
     "write_vessels",
 ]
-__all__ += _operations.__all__
+# `import *` must not hide the builtins of these names.
+__all__ += [name for name in _operations.__all__ if name not in ("open", "slice")]
 
 announce_cuda_wheels()
 del announce_cuda_wheels

@@ -22,11 +22,15 @@ def _is_instance(value: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def is_nibabel(value: object) -> bool:
+    return _is_instance(value, "nibabel.spatialimages", "SpatialImage")
+
+
 def parts_of(value: Any) -> Parts | None:
     """None for anything but such an image."""
     if _is_instance(value, "SimpleITK", "Image"):
         return _from_sitk(value)
-    if _is_instance(value, "nibabel.spatialimages", "SpatialImage"):
+    if is_nibabel(value):
         return _from_nibabel(value)
     return _from_itk(value) if hasattr(value, "GetBufferedRegion") else None
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import functools
 import math
+import weakref
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,6 +18,14 @@ from ._types import Array, Format, Geometry, Index, Point, placed, size_of_array
 
 if TYPE_CHECKING:
     from ._steps import Step
+
+
+class Loan(NamedTuple):
+    """Memory that an image shares with an array."""
+
+    device: str
+    is_writable: bool = True
+    is_nibabel: bool = False
 
 
 class _SupportsDlpack(Protocol):
@@ -46,7 +55,7 @@ class Image:
             such an image is finished when it returns.
     """
 
-    __slots__ = ("_context", "_core", "_has_z_axis", "_shared_on", "_step")
+    __slots__ = ("__weakref__", "_context", "_core", "_has_z_axis", "_kin", "_loan", "_step")
     # So that `array + image` is voxlane's sum.
     __array_priority__ = 100
 
@@ -54,8 +63,10 @@ class Image:
     _has_z_axis: bool
     _context: Context | None
     """Where it was made, if that was chosen."""
-    _shared_on: str | None
-    """The device on which an array can change its voxels."""
+    _loan: Loan | None
+    """Set if an array can change its voxels."""
+    _kin: list[weakref.ref[Image]] | None
+    """While `run` lets it stay lazy on an array: all such images, which end with that call."""
     _step: Step | None
     """How it was made, while voxlane.dask follows a function."""
 
@@ -72,17 +83,28 @@ class Image:
         image = borrow(source, vector=vector, must_share=not copy)
         core = image._core.with_geometry(placed(image.geometry, spacing, origin, direction))
         self._set(core, image._has_z_axis, entered_or(image._context))
-        if not copy:
-            self._shared_on = image._shared_on
-        elif image._shared_on:
-            self._core = core.evaluate_apart(core_context(self))
+        if image._loan and not copy:
+            self._loan = image._loan._replace(is_nibabel=False)
+        else:
+            self._guard_against([image])
 
     def _set(self, core: CoreImage, has_z_axis: bool, context: Context | None) -> None:
         self._core = core
         self._has_z_axis = has_z_axis
         self._context = context
-        self._shared_on = None
+        self._loan = None
+        self._kin = None
         self._step = None
+
+    def _guard_against(self, inputs: Sequence[Image]) -> None:
+        """Computes this now if an array can change what it is made from."""
+        for image in inputs:
+            if image._loan:
+                self._core = self._core.evaluate_apart(core_context(self))
+                return
+            if image._kin is not None:
+                self._kin = image._kin
+                self._kin.append(weakref.ref(self))
 
     @property
     def geometry(self) -> Geometry:
@@ -132,7 +154,7 @@ class Image:
 
     def evaluate(self) -> Self:
         """Computes the image now, and keeps it on the device, where later work finds it."""
-        if not self._shared_on:
+        if not self._loan:
             self._core = self._core.evaluate(core_context(self))
         return self
 
@@ -165,11 +187,16 @@ class Image:
                 raise BufferError(f"the image is on {device}, so the host can only get a copy")
             return np.asarray(self).__dlpack__(max_version=max_version)
 
+        if self._loan and not self._loan.is_writable:
+            # PyTorch and CuPy would write it all the same.
+            if copy is False:
+                raise BufferError("the image is a view of a read-only array, which is not lent on")
+            copy = True
         core = borrow(self)._core
-        context = plain_context(device)._core if self._shared_on else core_context(self)
+        context = plain_context(device)._core if self._loan else core_context(self)
         if copy:
             core = core.evaluate_apart(context)
-        elif not self._shared_on:
+        elif not self._loan:
             del core
             self._core = self._core.evaluate(context)
             # Images that were made from this one keep the old memory, which no array can write.
@@ -178,13 +205,13 @@ class Image:
             core = self._core
         if (_core.place_of(core) or [None])[0] != device:
             raise BufferError(f"the image does not fit the memory that it may take on {device}")
-        if not copy:
-            self._shared_on = device
+        if not copy and not self._loan:
+            self._loan = Loan(device)
         lent = _core.lend(core, self.shape, plain_context(device)._core, *home)
         return lent.__dlpack__(max_version=max_version)
 
     def _lending_device(self) -> str:
-        return self._shared_on or context_for(self._context).device.name
+        return self._loan.device if self._loan else context_for(self._context).device.name
 
     def _parts(self) -> _foreign.Parts:
         return _foreign.Parts(np.asarray(self), self.geometry, self.components > 1)
@@ -328,23 +355,29 @@ def borrow(
     source: Any, beside: Image | None = None, vector: bool = False, must_share: bool = False
 ) -> Image:
     """The source as an image that is ready to be read, with no copy if it can be. Whoever calls
-    must finish with it before returning, if it is `_shared_on` a device.
+    must finish with it before returning, if it has a `_loan`.
 
     An array of the shape of the image `beside` gets that image's geometry.
     """
     if isinstance(source, Image):
-        if source._shared_on not in (None, "cpu"):
+        if source._loan and source._loan.device != "cpu":
             # Which stream last wrote it is not known.
-            plain_context(source._shared_on)._core.synchronize()
+            plain_context(source._loan.device)._core.synchronize()
         return source
 
-    geometry = None
+    geometry, is_nibabel = None, False
     if type(source) is not np.ndarray and (parts := _foreign.parts_of(source)):
+        is_nibabel = _foreign.is_nibabel(source)
         source, geometry, vector = parts
     device = _arrays.cuda_device_of(source)
     array = source if device else _arrays.as_numpy(source)
     shape = tuple(array.shape)
     if geometry is None and beside is not None:
+        if beside._loan and beside._loan.is_nibabel:
+            raise TypeError(
+                "beside a nibabel image, an array's axes could be [x, y, z] or [z, y, x]; "
+                "give it as a nibabel image too"
+            )
         format = format_of(beside)
         vector = format.components > 1 and shape == beside.shape
         if len(shape) in (2 + vector, 3 + vector) and size_of_array(shape, vector) == beside.size:
@@ -365,29 +398,34 @@ def borrow(
         raise ValueError("this array's type, order or strides need a copy, and copy is False")
     core = _core.share_array(voxels, pixel_type, geometry, components, cuda)
     image = wrap(core, len(shape) - vector == 3, context_of_array(device) if device else None)
-    image._shared_on = device or "cpu"
+    image._loan = Loan(device or "cpu", bool(device) or array.flags.writeable, is_nibabel)
     return image
 
 
 def own(source: ImageLike, beside: Image | None = None) -> Image:
     """The source as an image that no array can change, for whatever keeps it."""
     image = borrow(source, beside)
-    return derived(image._core, [image], image._has_z_axis) if image._shared_on else image
+    if not image._loan and image._kin is None:
+        return image
+    return wrap(image._core.evaluate_apart(core_context(image)), image._has_z_axis, image._context)
+
+
+def own_pair(first: ImageLike, second: ImageLike | None) -> tuple[Image, Image | None]:
+    """The same for an image, and a mask or labels that may go with it."""
+    image = borrow(first)
+    return own(image), None if second is None else own(second, beside=image)
 
 
 def derived(core: CoreImage, inputs: Sequence[Image], has_z_axis: bool) -> Image:
-    """An image made from `inputs`. It is computed now if an array can change any of them."""
+    """An image made from `inputs`, which is lazy only if that is safe."""
     result = wrap(core, has_z_axis, inputs[0]._context)
-    for image in inputs:
-        if image._shared_on:
-            result._core = core.evaluate_apart(core_context(result))
-            break
+    result._guard_against(inputs)
     return result
 
 
 def evaluate(*images: Image) -> None:
     """As Image.evaluate, for several at once: what they share is uploaded and computed once."""
-    lazy = [image for image in images if not image._shared_on]
+    lazy = [image for image in images if not image._loan]
     if lazy:
         cores = _core.evaluate([image._core for image in lazy], core_context(lazy[0]))
         for image, core in zip(lazy, cores, strict=True):

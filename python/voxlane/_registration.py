@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any, Literal
 
 from . import _core
-from ._image import Image, ImageLike, core_context, own
+from ._image import Image, ImageLike, core_context, own_pair
 from ._transform import Transform, wrap_fields
 
 Model = Literal["rigid", "affine", "bspline", "diffeomorphic"]
@@ -91,12 +91,13 @@ def register_images(
         max_steps: of each stage
         correct_bias: before the fit, in scans whose values allow it
     """
-    first, second = own(fixed), own(moving)
+    first, fixed_mask = own_pair(fixed, fixed_mask)
+    second, moving_mask = own_pair(moving, moving_mask)
     options = {
         "transform": transform,
         "metric": metric,
-        "fixed_mask": None if fixed_mask is None else own(fixed_mask, beside=first),
-        "moving_mask": None if moving_mask is None else own(moving_mask, beside=second),
+        "fixed_mask": fixed_mask,
+        "moving_mask": moving_mask,
         "initial": initial,
         "resolution": resolution,
         "grid_spacing": grid_spacing,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
-from ._image import Image, ImageLike, borrow, core_context, own, wrap
+from ._image import Image, ImageLike, borrow, core_context, own_pair, wrap
 from ._types import Point, region_of
 
 Colour = tuple[float, float, float]
@@ -88,9 +88,9 @@ class Renderer:
     """A volume made ready for many pictures. The surfaces of `labels` are laid over each."""
 
     def __init__(self, image: ImageLike, labels: ImageLike | None = None) -> None:
-        self._image = own(image)
+        self._image, labels = own_pair(image, labels)
         self._presets: dict[str, TransferFunction] = {}
-        overlay = None if labels is None else own(labels, beside=self._image)._core
+        overlay = None if labels is None else labels._core
         self._core = _core.Renderer(self._image._core, overlay, core_context(self._image))
 
     def render(self, **options: Unpack[RenderOptions]) -> Image:

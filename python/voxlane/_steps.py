@@ -7,13 +7,14 @@ import functools
 import numbers
 import operator
 import os
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, SupportsFloat, TypeGuard, TypeVar, overload
 
 import numpy as np
 
 from . import _arrays, _core, _files
-from ._image import Image, ImageLike, borrow, core_context, derived, own, wrap
+from ._image import Image, ImageLike, borrow, core_context, derived, format_of, own, wrap
 from ._transform import Transform, grid_of
 from ._types import Format, Geometry
 
@@ -152,17 +153,30 @@ def run(image: ImageLike, steps: Steps, *, out: Any = None) -> Any:
 
     Args:
         image: an Image, or an array whose axes are [z, y, x]
-        steps: text such as "gaussian sigma=2 threshold lower=60", or a function of an Image
+        steps: text such as "gaussian sigma=2 threshold lower=60", or a function of an Image.
+            On an array, the images inside that function last only as long as the call.
         out: a host array of the result's shape and type, which is filled and returned. Uploads,
             kernels and downloads then overlap. It may be the input.
     """
     source = borrow(image)
-    lazy = wrap(source._core, source._has_z_axis, source._context)
-    lazy._step = source._step
-    result = apply_steps(steps, lazy)
-    if out is None:
-        return derived(result._core, [source], result._has_z_axis) if source._shared_on else result
+    if not source._loan:
+        result = apply_steps(steps, source)
+        result = own(result) if result._loan else result
+        return result if out is None else _filled(out, result)
 
+    lazy = wrap(source._core, source._has_z_axis, source._context)
+    kin = lazy._kin = [weakref.ref(lazy)]
+    try:
+        result = apply_steps(steps, lazy)
+        return own(result) if out is None else _filled(out, result)
+    finally:
+        # One that the function kept would go on reading the array.
+        for kept in (each() for each in kin):
+            if kept is not None:
+                kept._core = absent_image(format_of(kept))
+
+
+def _filled(out: Any, result: Image) -> Any:
     if _arrays.cuda_device_of(out) or not (isinstance(out, np.ndarray) or _arrays.is_tensor(out)):
         raise TypeError("out must be a NumPy array or a tensor on the host")
     target = np.asarray(out)
@@ -180,7 +194,8 @@ def run(image: ImageLike, steps: Steps, *, out: Any = None) -> Any:
 
 def pyramid(image: ImageLike, levels: int = 3) -> list[Image]:
     """The image, and then the image shrunk by 2, 4, 8 and so on. `evaluate` takes all at once."""
-    first = own(image)
+    first = borrow(image)
+    first = own(first) if first._loan else first
     cores = _core.pyramid(first._core, operator.index(levels))
     return [derived(core, [first], first._has_z_axis) for core in cores]
 

@@ -6,7 +6,7 @@ import dataclasses
 from typing import Literal
 
 from . import _core
-from ._image import Image, ImageLike, core_context, own
+from ._image import Image, ImageLike, core_context, own_pair
 from ._transform import wrap_fields
 from ._types import Array
 
@@ -73,12 +73,12 @@ def vessels(
         polarity: whether vessels are brighter or darker than their ground
         mask: on the scan's grid, where vessels may be
     """
-    image = own(scan)
+    image, mask = own_pair(scan, mask)
     options = {
         "min_radius": min_radius,
         "max_radius": max_radius,
         "polarity": polarity,
-        "mask": None if mask is None else own(mask, beside=image),
+        "mask": mask,
     }
     found = _core.vessels(image._core, options, core_context(image))
     found["branches"] = [Branch(**branch) for branch in found["branches"]]

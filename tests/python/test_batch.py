@@ -80,6 +80,7 @@ def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path, monkeypatch)
     [
         ("scans/a.nii.gz".encode("utf-16"), [], "not UTF-8"),
         (b"\n\n", [], "names no scan"),
+        (b'scan,note\na.nii,"5 mm\nb.nii,x\n', [], "quotes"),
         (b"scan,name\na.nii,x\nb.nii,x\n", [], "2 cases are named 'x'"),
         (b"scan,name\na.nii,../x\n", [], "cannot name a file"),
         (b"scan,age\na.nii,3,5\n", [], "more cells"),
@@ -107,9 +108,49 @@ def test_columns_fill_the_commands_arguments_and_folders_tell_namesakes_apart():
     assert table()["sub-2_t1"]["message"] == "its other is empty"
 
 
-def test_no_result_replaces_its_input():
-    assert main(["run", "scans", "scans", "add", "value=1"]) == 1
+def test_no_result_replaces_an_input_or_another_scans_result(capsys):
+    Path("crossed.csv").write_text("name,scan\na,scans/=c.nii.gz\nz,scans/a.nii.gz\n")
+    for cohort in ("scans", "crossed.csv"):
+        assert main(["run", cohort, "scans", "add", "value=1"]) == 1
+        assert "would replace the input" in capsys.readouterr().err
     assert_array_equal(vx.read("scans/a.nii.gz"), SCAN)
+    assert main(["run", "scans", "out"]) == 0
+    assert main(["run", "crossed.csv", "out"]) == 1
+    assert "is the result of" in capsys.readouterr().err
+    assert_array_equal(vx.read("out/a.nii.gz"), SCAN)
+
+
+def test_odd_entries_of_a_folder_fail_alone(python):
+    Path("scans/loop.nii").symlink_to("loop.nii")
+    Path("scans/a.nii.gz").rename(os.fsdecode(b"scans/\xe9.nii.gz"))
+    strict = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}
+    for _ in range(2):
+        output, errors = python(
+            "-m", "voxlane.batch", "run", "scans", "out", env=strict
+        ).communicate()
+        assert "3 of 4 cases are done" in output, errors
+    assert "3 of 4 cases were done before" in output
+
+
+def test_a_rerun_sees_a_headers_data_and_marks_a_stale_result():
+    Path("one.txt").write_text("a.mhd\n")
+    Path("a.mhd").write_text(
+        "NDims = 2\nDimSize = 2 2\nElementType = MET_UCHAR\nElementDataFile = a.raw\n"
+    )
+    for value in (1, 2):
+        Path("a.raw").write_bytes(bytes([value] * 4))
+        assert main(["run", "one.txt", "out"]) == 0
+        assert vx.summarize(vx.read("out/a.nii.gz")).mean == value
+    assert main(["run", "one.txt", "out", "gausian"]) == 1
+    assert "not of this run" in table()["a"]["message"]
+
+
+def test_numbers_in_cells_stay_numbers():
+    Path("2").mkdir()
+    Path("cohort.csv").write_text("scan;gain\nscans/a.nii.gz;2\nscans/=c.nii.gz;1,5\n")
+    assert main(["run", "cohort.csv", "out", "multiply", "value={gain}"]) == 1
+    assert_array_equal(vx.read("out/a.nii.gz"), SCAN * 2)
+    assert "decimal comma" in table()["'=c"]["message"]
 
 
 def test_registration_and_vessels_write_a_folder_for_each_case():

@@ -75,7 +75,9 @@ def test_a_function_may_use_constants_and_several_volumes():
         return vx.mask(1 - smooth / vx.rescale(moved, 1, upper=2), vx.otsu(scan))
 
     whole = steps(vx.Image(SCAN, **GRID), vx.Image(other))
-    result = vd.run(vd.Volume(da.from_array(SCAN, CHUNKS), **GRID), steps, da.from_array(other, 16))
+    result = vd.run(
+        vd.Volume(da.from_array(SCAN, CHUNKS), **GRID), steps, vd.Volume(da.from_array(other, 16))
+    )
     assert_array_equal(result.compute(), whole)
 
 
@@ -84,6 +86,7 @@ def test_other_shapes_and_values():
     assert_as_whole(SCAN[:1], "median", 16)
     assert_as_whole(SCAN.astype(np.int64), "median", 16)
     assert_as_whole(SCAN[..., :3], "gaussian rescale", (9, 15, 1), vector=True)
+    assert_as_whole(SCAN[..., :1], "median", 16, vector=True)
     damaged = np.where(SCAN > 990, np.inf, SCAN)
     damaged[:9, :15, :20] = np.nan
     assert_as_whole(damaged, "otsu")
@@ -99,6 +102,25 @@ def test_components_join_across_faces_edges_and_corners(share, connectivity):
     labels = assert_as_whole(mask, f"components connectivity={connectivity}")
     touching = ndimage.generate_binary_structure(3, 1 if connectivity == "face" else 3)
     assert_array_equal(labels, ndimage.label(mask, touching)[0])
+
+
+def test_a_volume_is_checked_and_never_changes():
+    array = da.from_array(SCAN, 16)
+    volume = vd.Volume(array, **GRID)
+    array[0] = volume.array[1] = 0
+    masked = vd.run(volume, vx.mask, volume.array > 500)
+    assert_array_equal(masked.array, SCAN * (SCAN > 500))
+    with pytest.raises(ValueError, match="spacing must be positive"):
+        vd.Volume(array, spacing=0)
+    for wrong in (lambda chunk: chunk.astype("i4"), np.transpose):
+        with pytest.raises(ValueError, match="where it declares"):
+            vd.run(array.map_blocks(wrong, dtype="f4"), "median").compute()
+
+
+@pytest.mark.parametrize("steps", ["shrink factor=16", "resample spacing=10", "max_projection"])
+def test_no_task_of_a_smaller_result_reads_much_more_than_a_chunk(steps):
+    result = vd.run(da.zeros((2048,) * 3, chunks=256, dtype="u2"), steps)
+    assert result.array.npartitions >= 8**3 / 2
 
 
 def test_a_block_computes_only_the_chunks_that_it_needs():

@@ -47,7 +47,7 @@ def test_a_job_survives_a_killed_worker(client, tmp_path):
     before = client.run(os.getpid)
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         job = pool.submit(vd.write, result, tmp_path / "a.zarr", levels=2)
-        while len(written := list(tmp_path.glob("*/0/c/*/0/0"))) < 4 and not job.done():
+        while len(written := list(tmp_path.glob("*/*/0/c/*/0/0"))) < 4 and not job.done():
             time.sleep(0.005)
         os.kill(next(iter(before.values())), signal.SIGKILL)
         assert 4 <= len(written) < 32

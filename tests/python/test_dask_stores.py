@@ -120,37 +120,73 @@ class Flaky:
 
     shape, dtype, ndim = SCAN.shape, SCAN.dtype, 3
 
-    def __init__(self, fails_at=None):
-        self.reads, self.fails_at = 0, fails_at
+    def __init__(self, fails_at=None, scale=1):
+        self.reads, self.fails_at, self.scale = 0, fails_at, scale
 
     def __getitem__(self, where):
         self.reads += 1
         if self.reads == self.fails_at:
             raise OSError("the disk went away")
-        return SCAN[where] * (where[0].start != 8)
+        return SCAN[where] * (where[0].start != 8) * self.scale
 
     def steps(self, text="multiply value=2"):
         return vd.run(da.from_array(self, (4, -1, -1), name="flaky", meta=SCAN[:0, :0, :0]), text)
 
 
-def test_a_stopped_job_does_only_what_is_missing(tmp_path):
-    store = tmp_path / "a.zarr"
+def stopped(store, volume):
     with pytest.raises(OSError, match="went away"):
-        vd.write(Flaky(fails_at=6).steps(), store)
+        vd.write(volume, store)
     assert not store.exists()
-    done = len(list(tmp_path.glob("*/0/c/*/0/0")))
+    return sorted(
+        store.parent.glob("*.unfinished/*/0/c/*/0/0"), key=lambda file: file.stat().st_size
+    )
+
+
+def test_a_stopped_job_does_only_what_is_missing_or_short(tmp_path):
+    store = tmp_path / "a.zarr"
+    shards = stopped(store, Flaky(fails_at=6).steps())
     with pytest.raises(FileExistsError, match="another job's"):
-        vd.write(Flaky().steps("multiply value=3"), store)
+        vd.write(Flaky().steps("multiply value=3"), store, overwrite=True)
+    shards[-1].write_bytes(b"")
+    shards[-2].write_bytes(shards[-2].read_bytes()[:-9])
 
     again = Flaky()
     result = vd.write(again.steps(), store)
-    assert (done, again.reads) == (5, 1)
+    # One was missing, two were short, and two are computed to see that the source is the same.
+    assert (len(shards), again.reads) == (5, 5)
     assert_array_equal(result.array, Flaky().steps().array)
+
+
+def test_no_job_takes_anothers_shards(tmp_path):
+    store = tmp_path / "a.zarr"
+    late = stopped(store, Flaky(fails_at=6).steps())[-1]
+    content = late.read_bytes()
+    with pytest.raises(FileExistsError, match="source has changed"):
+        vd.write(Flaky(scale=2).steps(), store)
+    vd.write(Flaky(scale=2).steps(), store, resume=False)
+    # A task of the first job ends only now.
+    late.parent.mkdir(parents=True)
+    late.write_bytes(content)
+    result = vd.write(Flaky(scale=3).steps(), store, overwrite=True)
+    assert_array_equal(result.array, Flaky(scale=3).steps().array)
+
+
+def test_a_source_store_that_changes_is_noticed(tmp_path):
+    source = microscopes_store(tmp_path / "in", SCAN, "zyx", [1] * 3, unit="millimeter")
+    volume = vd.read(f"file://{source}", chunks=(4, -1, -1))
+    stopped(tmp_path / "a.zarr", vd.run(volume, vx.add, Flaky(fails_at=2).steps().array))
+    zarr.open_array(source / "s0", mode="r+")[13, 0, 0] = -1
+    with pytest.raises(FileExistsError, match="source has changed"):
+        vd.write(vd.run(volume, vx.add, Flaky().steps().array), tmp_path / "a.zarr")
+    source.rename(tmp_path / "elsewhere")
+    with pytest.raises(OSError, match="replaced or moved"):
+        volume.compute()
 
 
 def test_a_store_is_replaced_only_on_request_and_only_by_a_whole_one(tmp_path):
     store = tmp_path / "a.zarr"
     vd.write(da.from_array(SCAN, 16), store)
+    (tmp_path / "a.zarr.old").mkdir()
     with pytest.raises(FileExistsError, match="overwrite=True"):
         vd.write(da.from_array(SCAN, 16), store)
     with pytest.raises(FileExistsError, match="not a Zarr store"):
@@ -158,9 +194,10 @@ def test_a_store_is_replaced_only_on_request_and_only_by_a_whole_one(tmp_path):
     with pytest.raises(OSError, match="went away"):
         vd.write(Flaky(fails_at=2).steps(), store, overwrite=True)
     assert_array_equal(
-        vd.write(vd.run(store, "median"), store, overwrite=True).array, vx.median(SCAN)
+        vd.write(vd.run(store, "median"), store, overwrite=True, resume=False).array,
+        vx.median(SCAN),
     )
-    assert [path.name for path in tmp_path.iterdir()] == ["a.zarr"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.zarr", "a.zarr.old"]
 
 
 def test_a_store_that_cannot_be_read_says_why(tmp_path):

@@ -7,7 +7,6 @@ import pickle
 import numpy as np
 import PIL.Image
 import pytest
-import SimpleITK as sitk
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
@@ -35,6 +34,7 @@ def test_measures_are_numpys():
 
 
 def test_transforms_are_simpleitks(tmp_path):
+    sitk = pytest.importorskip("SimpleITK")
     field = vx.Image(np.stack([BLOBS, BLOBS[::-1], -BLOBS], -1) * 3, spacing=2, vector=True)
     linear = vx.Transform.affine([[1, 0.1, 0], [0, 1.1, 0], [0, 0, 0.9]], (1, 2, 3), centre=20)
     chain = pickle.loads(pickle.dumps(vx.Transform.displacement(field).then(linear)))

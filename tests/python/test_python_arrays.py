@@ -152,6 +152,28 @@ def test_an_image_too_large_for_the_budget_is_still_a_copy(quick_device):
     assert_array_equal(image, noise((70, 70, 70)))
 
 
+def test_no_image_inside_a_function_outlives_its_array():
+    array, kept = noise(), []
+    view = vx.Image(array, copy=False)
+
+    def steps(image):
+        kept.append(vx.Image(vx.median(image), spacing=2))
+        return vx.run(kept[0], "add value=1") - vx.summarize(image).min
+
+    results = [vx.run(array, steps), vx.run(vx.Image(noise()), lambda _: view)]
+    array[...] = 0
+    assert_array_equal(results[0], vx.median(noise()) + 1 - noise().min())
+    assert_array_equal(results[1], noise())
+    with pytest.raises(ValueError, match="cannot keep its images"):
+        np.asarray(kept[0])
+
+
+def test_read_only_memory_is_not_lent_for_writing():
+    text = noise().tobytes()
+    np.from_dlpack(vx.Image(np.frombuffer(text, "f4").reshape(19, -1), copy=False))[...] = 0
+    assert text == noise().tobytes()
+
+
 def test_the_array_of_an_image_is_its_own():
     image = vx.Image(noise())
     np.asarray(image)[...] = 0

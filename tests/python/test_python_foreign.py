@@ -127,6 +127,13 @@ def test_nibabel_and_the_reader_agree(case, tmp_path):
         assert_allclose(getattr(theirs, name), getattr(ours, name), rtol=1e-5)
 
 
+def test_an_array_beside_a_nibabel_image_is_ambiguous():
+    cube = nib.Nifti1Image(np.ones((4, 4, 4)), np.eye(4))
+    for call in (vx.mask, vx.render, vx.measure_labels):
+        with pytest.raises(TypeError, match="beside a nibabel image"):
+            call(cube, cube.get_fdata())
+
+
 def test_what_has_no_grid_is_refused():
     sheared = np.eye(4) + np.eye(4, k=1) * 0.2
     for image, message in [

@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 SCAN_SUFFIX = re.compile(r"\.(nii(\.gz)?|hdr|nrrd|nhdr|mh[ad]|(ome\.)?tiff?|png|jpe?g|dcm)$", re.I)
+SEPARATORS = "\t;,"
 SCAN_HEADINGS = ("scan", "moving", "image", "path", "file", "filename")
 
 
@@ -24,30 +25,41 @@ class Case:
 
 
 def _cells(text: str, separator: str) -> list[list[str]]:
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+    # Strict, since a quote that is left open would swallow the rows after it.
+    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+    except csv.Error as error:
+        raise ValueError(f"its quotes do not pair up ({error})") from None
+
+
+def _layout(text: str, unheaded: list[str]) -> tuple[str, list[str] | None]:
+    """The separator, and the headings if the first line has any."""
+    first = text.strip().partition("\n")[0].lower()
+    for separator in SEPARATORS:
+        headings = [cell.strip() for cell in next(csv.reader([first], delimiter=separator), [])]
+        if scan := next((each for each in SCAN_HEADINGS if each in headings), None):
+            headings[headings.index(scan)] = "scan"
+            return separator, headings
+    # With one column, a comma or a semicolon is part of a path.
+    return next((each for each in SEPARATORS if len(unheaded) > 1 and each in first), "\t"), None
 
 
 def _rows_of_table(text: str, unheaded: list[str]) -> list[dict[str, str]]:
-    for separator in "\t;,":
-        first, *rest = _cells(text, separator) or [[]]
-        headings = [cell.lower() for cell in first]
-        if scan := next((each for each in SCAN_HEADINGS if each in headings), None):
-            headings[headings.index(scan)] = "scan"
-            if len(set(filter(None, headings))) != len(list(filter(None, headings))):
-                raise ValueError("two of its columns have one heading")
-            break
-    else:
-        # With one column, a comma or a semicolon is part of a path.
-        separators = [s for s in "\t;," if len(unheaded) > 1 and s in text]
-        separator = separators[0] if separators else "\t"
-        headings, rest = unheaded, _cells(text, separator)
-    for row in rest:
-        if any(row[len(headings) :]):
-            raise ValueError(
-                f"the row {separator.join(row)!r} has more cells than {', '.join(headings)}"
-            )
-    return [dict.fromkeys(headings, "") | dict(zip(headings, row, strict=False)) for row in rest]
+    separator, headings = _layout(text, unheaded)
+    rows = _cells(text, separator)[1 if headings else 0 :]
+    headings = headings or unheaded
+    if any(heading and headings.count(heading) > 1 for heading in headings):
+        raise ValueError("two of its columns have one heading")
+    if long := next((row for row in rows if any(row[len(headings) :])), None):
+        raise ValueError(f"the row {separator.join(long)!r} has more cells than {headings}")
+    return [dict.fromkeys(headings, "") | dict(zip(headings, row, strict=False)) for row in rows]
+
+
+def _is_path(heading: str, cell: str, folder: Path) -> bool:
+    if heading in ("scan", "fixed", "name") or not cell:
+        return heading != "name" and bool(cell)
+    return not re.fullmatch(r"[-+\d.,e]+", cell) and os.path.lexists(folder / cell)
 
 
 def _default_names(scans: list[str]) -> list[str]:
@@ -55,6 +67,7 @@ def _default_names(scans: list[str]) -> list[str]:
     names = [SCAN_SUFFIX.sub("", Path(scan).name) for scan in scans]
     if len(set(names)) == len(names):
         return names
+    scans = [os.path.normpath(scan) for scan in scans]
     shared = os.path.commonpath([Path(scan).parent for scan in scans])
     return [SCAN_SUFFIX.sub("", "_".join(Path(scan).relative_to(shared).parts)) for scan in scans]
 
@@ -81,9 +94,8 @@ def read_cohort(path: Path, unheaded: list[str], results: Path) -> list[Case]:
     for row in rows:
         for heading, cell in row.items():
             # Paths start at the table's folder.
-            is_path = heading in ("scan", "fixed") or os.path.exists(path.parent / cell)  # noqa: PTH110
-            if cell and heading != "name" and is_path:
-                row[heading] = os.path.normpath(path.parent / cell)
+            if _is_path(heading, cell, path.parent):
+                row[heading] = str(path.parent / cell)
     scans = [row["scan"] or str(path.parent / f"row {n}") for n, row in enumerate(rows, 1)]
     cases = [
         Case(row | {"name": row.get("name") or name})

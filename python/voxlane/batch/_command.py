@@ -3,6 +3,8 @@
 import argparse
 import concurrent.futures
 import contextlib
+import dataclasses
+import io
 import os
 import re
 import sys
@@ -77,11 +79,21 @@ def _job_for(case: Case, arguments: argparse.Namespace, passed_on: list[str]) ->
         raise ValueError(f"it has no column {unknown[0]!r}{way_out}")
 
     filled = [re.sub(r"\{(\w+)\}", lambda key: columns[key[1].lower()], word) for word in passed_on]
-    fault = next((f"its {key} is empty" for key in used if not columns[key]), "")
-    if any(output.resolve() == Path(columns[key]).resolve() for key in used):
-        fault = "its result would replace its input"
+    faults = [f"its {key} is empty" for key in used if not columns[key]]
+    faults += [
+        f"its {key} {columns[key]} may have a decimal comma; write decimals with a point"
+        for key in used
+        if re.fullmatch(r"[-+]?\d+,\d+", columns[key])
+    ]
     words = [arguments.command, *(columns[key] for key in keys), str(output), *filled]
-    return Job(case.name, columns["scan"], output, words, fault)
+    return Job(case.name, columns["scan"], output, words, "; ".join(faults))
+
+
+def _check_no_input_is_replaced(jobs: list[Job]) -> None:
+    inputs = {os.path.realpath(file) for job in jobs for file in job.named_files()}
+    for job in jobs:
+        if os.path.realpath(job.output) in inputs:
+            raise ValueError(f"the result of {job.name} would replace the input {job.output}")
 
 
 @contextlib.contextmanager
@@ -122,6 +134,10 @@ def _run_all(jobs: list[Job], table: Table, arguments: argparse.Namespace) -> No
         for count, future in enumerate(concurrent.futures.as_completed(futures), 1):
             name, error = futures[future].name, future.exception()
             outcome = Outcome("failed", str(error) or repr(error)) if error else future.result()
+            if outcome.status == "failed" and os.path.lexists(futures[future].output):
+                outcome = dataclasses.replace(
+                    outcome, message=f"{outcome.message} (its output is not of this run)"
+                )
             table.outcomes[name] = outcome
             table.save()
             print(
@@ -132,6 +148,8 @@ def _run_all(jobs: list[Job], table: Table, arguments: argparse.Namespace) -> No
 
 def main(words: list[str]) -> int:
     """Gives 0 if every case is done, and 1 otherwise."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be UTF-8
     parser = _parser()
     arguments, passed_on = parser.parse_known_args(words)
     if arguments.fixed and arguments.command != "register":
@@ -148,6 +166,7 @@ def main(words: list[str]) -> int:
         try:
             cases = read_cohort(arguments.cohort.resolve(), unheaded, arguments.results)
             jobs = [_job_for(case, arguments, passed_on) for case in cases]
+            _check_no_input_is_replaced(jobs)
         except ValueError as error:
             raise OSError(f"cannot use {arguments.cohort}: {error}") from None
         arguments.results.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """One case, in a process of its own, so that no file can take the others with it."""
 
 import dataclasses
+import glob
 import hashlib
 import json
 import os
@@ -34,25 +35,36 @@ class Job:
     words: list[str]
     fault: str = ""
 
-    def fingerprint(self) -> str:
-        """It changes with the command, and with any file that the command names."""
-        named = {
-            part for word in self.words for part in (word, word.lstrip("@"), word.partition("=")[2])
+    def named_files(self) -> list[str]:
+        """All that the words may name, but for the output."""
+        words = self.words[1:]
+        words.remove(str(self.output))
+        parts = {
+            part for word in words for part in (word, word.lstrip("@"), word.partition("=")[2])
         }
-        files = sorted(each for each in named - {"", str(self.output)} if os.path.exists(each))  # noqa: PTH110
-        files += [
-            str(each)
-            for name in files
-            if Path(name).is_dir()
-            for each in sorted(Path(name).iterdir())
-            if each.exists()
-        ]
-        stamps = [
-            (name, Path(name).stat().st_mtime_ns, Path(name).stat().st_size) for name in files
-        ]
-        return hashlib.sha256(json.dumps([_core.version, self.words, stamps]).encode()).hexdigest()[
-            :16
-        ]
+        return sorted(filter(os.path.lexists, parts))
+
+    def fingerprint(self) -> str:
+        """It changes with the command, and with any file that the command reads."""
+        files = [each for name in self.named_files() for each in _read_with(Path(name))]
+        stamps = [_stamp(file) for file in sorted(files) if file != self.output]
+        text = json.dumps([_core.version, self.words, stamps])
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _read_with(path: Path) -> list[Path]:
+    """A folder's files, or the data that stands beside a header."""
+    if path.suffix.lower() in (".mhd", ".nhdr", ".hdr"):
+        return list(path.parent.glob(f"{glob.escape(path.stem)}.*"))
+    return [path, *path.glob("*")]
+
+
+def _stamp(file: Path) -> object:
+    try:
+        about = file.stat()
+    except OSError:
+        return None  # the command will say what is wrong with it
+    return str(file), about.st_size, about.st_mtime_ns
 
 
 def run_job(job: Job, folder: Path, device: str | None, threads: int | None) -> Outcome:

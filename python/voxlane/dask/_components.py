@@ -121,6 +121,13 @@ class _NumberedBlocks(Source):
         )
 
 
-def numbered_objects(mask: Source, settings: dict[str, str]) -> Source:
-    blocks = _NumberedBlocks(mask, settings)
-    return ArraySource(blocks.as_array(), blocks.format)
+class Objects(ArraySource):
+    """The result of `components`. Making it passes over the mask once."""
+
+    def __init__(self, mask: Source, settings: dict[str, str]) -> None:
+        blocks = _NumberedBlocks(mask, settings)
+        super().__init__(blocks.as_array(), blocks.format)
+        self._mask = mask
+
+    def state(self) -> object:
+        return self._mask.state()

@@ -10,7 +10,7 @@ from .. import _core
 from .._image import Image, borrow
 from .._steps import Step, apply
 from .._types import Array, Region
-from ._components import numbered_objects
+from ._components import Objects
 from ._recipe import stand_in
 from ._source import Source, blocks_of
 from ._worker import task_context
@@ -63,7 +63,7 @@ def _rescale(settings: dict[str, str], image: Image, source: Source) -> Image:
 
 
 def _components(settings: dict[str, str], image: Image, source: Source) -> Image:
-    return stand_in(numbered_objects(source, settings))
+    return stand_in(Objects(source, settings))
 
 
 def resolver_for(step: Step) -> Resolver | None:

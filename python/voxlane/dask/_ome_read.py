@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,20 +55,36 @@ class Layout:
         return [kept.index(name) for name in "zyxc" if name in kept]
 
 
-def _load(layout: Layout, region: Region) -> Array:
+def _stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    found = ((str(file), file.stat()) for file in files if file.is_file())
+    return sorted((name, about.st_size, about.st_mtime_ns) for name, about in found)
+
+
+def _metadata_stamps(folder: str) -> list[tuple[str, int, int]]:
+    """Empty for a URL."""
+    return _stamps(Path(folder, name) for name in ("zarr.json", ".zarray"))
+
+
+def _load(layout: Layout, region: Region, folder: str, stamps: object) -> Array:
     voxels = np.asarray(layout.array[layout.selection(region)])
+    # To Zarr, a chunk that is not there is all zeros.
+    if _metadata_stamps(folder) != stamps:
+        raise OSError(f"{folder} was replaced or moved since it was opened, or is not seen here")
     return _arrays.dense(voxels.transpose(layout.order()))
 
 
 class StoreSource(Source):
     """Each task reads its own region, halo and all, so that no task waits for another."""
 
-    def __init__(self, layout: Layout, format: Format, edges: Edges, token: str) -> None:
-        super().__init__(format, edges, token)
-        self._layout = layout
+    def __init__(self, layout: Layout, format: Format, edges: Edges, folder: str) -> None:
+        self._layout, self._folder, self._stamps = layout, folder, _metadata_stamps(folder)
+        super().__init__(format, edges, tokenize(folder, layout.axes, repr(format), self._stamps))
 
     def fetch(self, region: Region, graph: Graph) -> Task:
-        return Task(None, _load, self._layout, region)
+        return Task(None, _load, self._layout, region, self._folder, self._stamps)
+
+    def state(self) -> str:
+        return tokenize(repr(_stamps(Path(self._folder).rglob("*"))))
 
 
 def _multiscale(group: Any, path: str) -> dict[str, Any]:
@@ -159,12 +175,6 @@ def _geometry(
     return placed(Geometry((size[0], size[1], size[2])), spacing, matrix @ corner, matrix), unit
 
 
-def _last_written(path: str) -> list[int]:
-    """Writing a store anew rewrites its metadata."""
-    files = (Path(path, name) for name in ("zarr.json", ".zarray"))
-    return [file.stat().st_mtime_ns for file in files if file.exists()]
-
-
 def read(
     path: str | os.PathLike[str],
     *,
@@ -181,7 +191,8 @@ def read(
         level: of the pyramid, 0 being the finest
         chunks: each task's block, as [z, y, x]; by default whole chunks of about 512³ voxels
     """
-    location = path if isinstance(path, str) and "://" in path else str(Path(path).resolve(True))
+    location = os.fspath(path).removeprefix("file://")
+    location = location if "://" in location else str(Path(location).resolve(strict=True))
     group: Any = zarr.open(location, mode="r")
     multiscale = _multiscale(group, location)
     notes = group.attrs.get("voxlane", {"version": NOTES_VERSION})
@@ -214,5 +225,5 @@ def read(
     stored = [array.chunks[layout.axes.index(a)] for a in in_array_order("xyz", format)]
     shape = in_array_order(geometry.size, format)
     blocks = normalize_chunks(chunks or "auto", shape, BLOCK_VOXELS, np.dtype("u1"), tuple(stored))
-    token = tokenize(location, name, layout.axes, repr(format), _last_written(f"{location}/{name}"))
-    return Volume._of(StoreSource(layout, format, edges_of_chunks(blocks, format), token), unit)
+    edges = edges_of_chunks(blocks, format)
+    return Volume._of(StoreSource(layout, format, edges, f"{location}/{name}"), unit)

@@ -4,14 +4,13 @@ Each task writes one shard, which Zarr publishes by a rename. So the shards that
 record of what is done.
 """
 
-import dataclasses
 import math
 import os
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import google_crc32c
 import numpy as np
 import zarr
 from dask.base import tokenize
@@ -23,11 +22,13 @@ from ._ome_read import MILLIMETRES, NOTES_VERSION, Layout, StoreSource, read, re
 from ._recipe import Computed, stand_in
 from ._run import VolumeLike, as_volume
 from ._source import Source, blocks_of, even_edges, in_array_order, largest_block
+from ._unfinished import another_jobs, open_job, publish
 from ._volume import Volume
 
 CHUNK_SIDE_3D = 128
 CHUNK_SIDE_2D = 1024
 COARSEST_SIDE = 256
+SHARDS_CHECKED = 2
 
 
 def _axes_of(format: Format) -> list[str]:
@@ -42,9 +43,26 @@ def _store(voxels: Array, region: Region, layout: Layout) -> None:
     layout.array[layout.selection(region)] = voxels.transpose(np.argsort(layout.order()))
 
 
-def _write_level(source: Source, block: Sequence[int], folder: Path) -> Source:
-    """Writes the shards that are missing. Each is as near to `block` as whole chunks allow."""
-    format, size = source.format, source.format.geometry.size
+def _is_stored(voxels: Array, region: Region, layout: Layout) -> bool:
+    stored = np.asarray(layout.array[layout.selection(region)]).transpose(layout.order())
+    return np.array_equal(voxels, stored, equal_nan=True)
+
+
+def _is_whole(shard: Path, chunks: int) -> bool:
+    """A machine that fails can leave a file short. A shard ends in its index and that one's CRC."""
+    length = 16 * chunks + 4
+    if not shard.exists() or shard.stat().st_size < length:
+        return False
+    with shard.open("rb") as file:
+        file.seek(-length, os.SEEK_END)
+        return bool(
+            google_crc32c.value(file.read(length - 4)) == int.from_bytes(file.read(), "little")
+        )
+
+
+def _level_array(format: Format, block: Sequence[int], folder: Path) -> zarr.Array[Any]:
+    """Its shards are as near to `block` as whole chunks allow."""
+    size = format.geometry.size
     side = CHUNK_SIDE_3D if size[2] > 1 else CHUNK_SIDE_2D
     block = [min(length, extent) for length, extent in zip(block, size, strict=True)]
     counts = [math.ceil(length / side) for length in block]
@@ -60,16 +78,33 @@ def _write_level(source: Source, block: Sequence[int], folder: Path) -> Source:
             compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"),
             dimension_names=_axes_of(format),
         )
-    array = zarr.open_array(folder, mode="r+").with_config({"write_empty_chunks": True})
-    layout, edges = Layout(array, _axes_of(format)), even_edges(size, shard)
-    missing = [
-        region
+    return zarr.open_array(folder, mode="r+").with_config({"write_empty_chunks": True})
+
+
+def _write_level(source: Source, block: Sequence[int], folder: Path) -> Source:
+    """Writes the shards that are missing."""
+    format = source.format
+    array = _level_array(format, block, folder)
+    layout = Layout(array, _axes_of(format))
+    shard = dict(zip(layout.axes, array.shards or (), strict=True))
+    edges = even_edges(format.geometry.size, [shard.get(axis, 1) for axis in "xyz"])
+    files = {
+        region: folder.joinpath("c", *map(str, _along_axes(place, 0, format)))
         for place, region in blocks_of(edges).items()
-        if not folder.joinpath("c", *map(str, _along_axes(place, 0, format))).exists()
-    ]
-    if missing:
+    }
+    chunks = math.prod(shard.values()) // math.prod(array.chunks)
+    done = {
+        region: file.stat().st_size for region, file in files.items() if _is_whole(file, chunks)
+    }
+    # A Dask array's name, or a URL, can stay while its voxels change.
+    fullest = sorted(done, key=done.__getitem__)[-SHARDS_CHECKED:]
+    if fullest and not all(source.gather(_is_stored, fullest, layout)):
+        raise another_jobs(folder.parent)
+    if missing := [region for region in files if region not in done]:
+        for region in missing:
+            files[region].unlink(missing_ok=True)  # Zarr would try to merge with a short one
         source.gather(_store, missing, layout)
-    return StoreSource(layout, format, edges, tokenize(source.token, str(folder)))
+    return StoreSource(layout, format, edges, str(folder))
 
 
 def _halved(source: Source, anti_alias: bool) -> Source:
@@ -120,25 +155,9 @@ def _is_store(path: Path) -> bool:
     return any((path / name).exists() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
-def _open_job(folder: Path, job: str, overwrite: bool) -> zarr.Group:
-    if _is_store(folder):
-        group = zarr.open_group(folder, mode="r+")
-        if group.attrs.get("voxlane_job") == job:
-            return group
-        if not overwrite:
-            raise FileExistsError(f"{folder} is another job's; remove it, or give overwrite=True")
-        shutil.rmtree(folder)
-    return zarr.create_group(folder, attributes={"voxlane_job": job})
-
-
-def _publish(folder: Path, target: Path) -> None:
-    for left_by_a_killed_worker in folder.rglob("*.partial"):
-        left_by_a_killed_worker.unlink()
-    old = folder.with_suffix(".old")
-    if target.exists():
-        target.rename(old)
-    folder.rename(target)
-    shutil.rmtree(old, ignore_errors=True)
+def _wants_another(written: list[Source], levels: int | None) -> bool:
+    longest = max(written[-1].format.geometry.size)
+    return longest > COARSEST_SIDE if levels is None else len(written) < levels and longest > 1
 
 
 def write(
@@ -148,10 +167,11 @@ def write(
     levels: int | None = None,
     anti_alias: bool | None = None,
     overwrite: bool = False,
+    resume: bool = True,
 ) -> Volume:
     """Computes a volume into a multiscale OME-Zarr 0.5 store, and gives that as a Volume.
 
-    The store grows as PATH.unfinished, and gets its name when it is whole. If the job stops, the
+    The store grows in PATH.unfinished, and gets its name when it is whole. If the job stops, the
     same call goes on with the blocks that are missing.
 
     Args:
@@ -159,7 +179,8 @@ def write(
         levels: by default as many as bring the longest side to 256 voxels
         anti_alias: whether coarser levels are smoothed, or pick voxels as labels need; by default
             real types are smoothed, and integers are not
-        overwrite: whether to replace a store at `path`, or another job's unfinished one
+        overwrite: whether to replace a store at `path`, once the new one is whole
+        resume: False throws away what any stopped job has left, and starts afresh
     """
     if "://" in os.fspath(path):
         raise ValueError(f"cannot write {path}: a store is written to a file system")
@@ -172,19 +193,16 @@ def write(
     volume = as_volume(volume)
     source, block = volume._source, largest_block(volume._source.edges)
     smooths = volume.dtype.kind == "f" if anti_alias is None else anti_alias
-    folder = target.with_name(f"{target.name}.unfinished")
-    job = tokenize(source.token, dataclasses.astuple(source.format), block, smooths)
-    group = _open_job(folder, job, overwrite)
+    job = tokenize(source.token, source.state(), repr(source.format), block, smooths, levels)
+    folder = open_job(target, job, resume)
 
     written = [_write_level(source, block, folder / "0")]
     # A block of a coarser level then reads about as much as one of the first.
     block = [max(length // 2, min(length, CHUNK_SIDE_3D)) for length in block]
-    while len(written) != levels and max(written[-1].format.geometry.size) > (
-        1 if levels else COARSEST_SIDE
-    ):
-        written.append(
-            _write_level(_halved(written[-1], smooths), block, folder / str(len(written)))
-        )
-    group.attrs.update(_metadata([level.format for level in written], volume._unit, smooths))
-    _publish(folder, target)
+    while _wants_another(written, levels):
+        halved = _halved(written[-1], smooths)
+        written.append(_write_level(halved, block, folder / str(len(written))))
+    metadata = _metadata([level.format for level in written], volume._unit, smooths)
+    zarr.open_group(folder, mode="r+").attrs.update(metadata)
+    publish(folder, target)
     return read(target)

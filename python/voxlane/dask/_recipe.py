@@ -5,6 +5,7 @@ needs, and computes a crop. So borders, positions and sums are those of the whol
 """
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -135,6 +136,34 @@ class Computed(Source):
         token = tokenize(_core.version, tokens, list(map(_identity_of, self._recipe)))
         arrays = [array for source in self._sources.values() for array in source.arrays]
         super().__init__(format, edges_like(like, format), token, arrays)
+        if format.geometry.size != like.format.geometry.size:
+            self.edges = even_edges(format.geometry.size, self._block_that_reads_about_one_of(like))
+
+    def _block_that_reads_about_one_of(self, like: Source) -> list[int]:
+        """A block of a shrunken or projected volume is made from many of its source's."""
+
+        def reads(block: list[int]) -> int:
+            start = (np.subtract(self.format.geometry.size, block) // 2).tolist()
+            region = Region(start, (block[0], block[1], block[2]))
+            sizes = (
+                needed(self._images[-1], region, self._images[at]).size for at in self._sources
+            )
+            return max(map(math.prod, sizes))
+
+        block = largest_block(self.edges)
+        while reads(block) > 2 * math.prod(largest_block(like.edges)):
+            halved = [
+                [(n + 1) // 2 if a == axis else n for a, n in enumerate(block)] for axis in range(3)
+            ]
+            smaller = min(halved, key=reads)
+            # Beyond this, it is the overlap that is read, and more blocks would only repeat it.
+            if reads(smaller) > 0.65 * reads(block):
+                break
+            block = smaller
+        return block
+
+    def state(self) -> Any:
+        return [source.state() for source in self._sources.values()]
 
     def fetch(self, region: Region, graph: Graph) -> Task:
         regions = {at: needed(self._images[-1], region, self._images[at]) for at in self._sources}

@@ -1,5 +1,6 @@
 """Following a pipeline, and settling the steps that no block can take alone."""
 
+import dataclasses
 import math
 import os
 
@@ -34,6 +35,15 @@ def as_volume(source: VolumeLike) -> Volume:
     if isinstance(source, Volume):
         return source
     return read(source) if isinstance(source, str | os.PathLike) else Volume(source)
+
+
+def _beside(first: Volume, other: VolumeLike) -> Volume:
+    """A bare array of the first volume's shape gets its geometry."""
+    if not isinstance(other, da.Array) or other.shape != first.shape:
+        return as_volume(other)
+    _, spacing, origin, direction = dataclasses.astuple(first.geometry)
+    vector = first._source.format.components > 1
+    return Volume(other, spacing=spacing, origin=origin, direction=direction, vector=vector)
 
 
 def _check_reach(image: Image, step: Step, like: Source) -> None:
@@ -92,14 +102,15 @@ def run(source: VolumeLike, steps: Steps, *more: VolumeLike) -> Volume:
             Image. It is called once, here, on an image that has no voxels.
         more: further volumes, which become the function's further arguments
     """
-    volumes = [as_volume(each) for each in (source, *more)]
+    first = as_volume(source)
+    volumes = [first, *(_beside(first, each) for each in more)]
     if more and isinstance(steps, str):
         raise TypeError("step text takes one volume; give a function for several")
-    like = volumes[0]._source
+    like = first._source
     result = apply_steps(steps, *(stand_in(volume._source) for volume in volumes))
     if result._step is None:
         raise ValueError("the steps must make their result from the volume by operations alone")
     for image in ancestry(result):
         if image._step and image._step.words and not resolver_for(image._step):
             _check_reach(image, image._step, like)
-    return Volume._of(Computed(_with_global_steps_settled(result, like), like), volumes[0]._unit)
+    return Volume._of(Computed(_with_global_steps_settled(result, like), like), first._unit)

@@ -60,8 +60,8 @@ def blocks_of(edges: Edges, within: Region | None = None) -> dict[tuple[int, int
     }
 
 
-def chunk_key(name: str, place: Sequence[int], format: Format, vector: bool) -> tuple[Any, ...]:
-    return (name, *in_array_order(place, format), *(0,) * vector)
+def chunk_key(name: str, place: Sequence[int], format: Format) -> tuple[Any, ...]:
+    return (name, *in_array_order(place, format), *(0,) * (format.components > 1))
 
 
 class Source(abc.ABC):
@@ -79,12 +79,16 @@ class Source(abc.ABC):
     def fetch(self, region: Region, graph: Graph) -> Task:
         """A task without a key that gives a dense array. Tasks that it needs go into `graph`."""
 
+    def state(self) -> Any:
+        """What tells, besides `token`, whether the voxels have changed. It may be slow to find."""
+        return None
+
     def as_array(self) -> da.Array:
         name = f"voxlane-{tokenize(self.token, self.edges)}"
         vector = self.format.components > 1
         graph: Graph = {}
         for place, region in blocks_of(self.edges).items():
-            key, task = chunk_key(name, place, self.format, vector), self.fetch(region, graph)
+            key, task = chunk_key(name, place, self.format), self.fetch(region, graph)
             graph[key] = Task(key, task.func, *task.args)
         chunks = in_array_order([tuple(np.diff(each).tolist()) for each in self.edges], self.format)
         chunks += ((self.format.components,),) * vector
@@ -108,50 +112,54 @@ class Source(abc.ABC):
         return results
 
 
-def _cut(chunk: Any, slices: tuple[slice, ...]) -> Array:
+def _cut(chunk: Any, declared: tuple[str, tuple[int, ...]], slices: tuple[slice, ...]) -> Array:
+    """Dask does not check that a chunk is what its array declares."""
+    array = _arrays.as_numpy(chunk)
+    if (found := (array.dtype.name, array.shape)) != declared:
+        raise ValueError(f"a chunk of the Dask array is {found}, where it declares {declared}")
+    part = array[slices]
     # A view would keep the whole chunk alive.
-    return np.array(chunk[slices])
+    return part if part.size == array.size else part.copy()
 
 
-def _assemble(shape: tuple[int, ...], places: Sequence[tuple[slice, ...]], *parts: Any) -> Array:
-    whole = np.asarray(parts[0]) if len(parts) == 1 else np.empty(shape, parts[0].dtype)
-    if len(parts) > 1:
-        for place, part in zip(places, parts, strict=True):
-            whole[place] = part
-    return _arrays.dense(whole).reshape(shape)
+def _assemble(shape: tuple[int, ...], places: Sequence[tuple[slice, ...]], *parts: Array) -> Array:
+    if len(parts) == 1:
+        return _arrays.dense(parts[0])
+    whole = np.empty(shape, parts[0].dtype)
+    for place, part in zip(places, parts, strict=True):
+        whole[place] = part
+    return _arrays.dense(whole)
 
 
 class ArraySource(Source):
     """A Dask array, whose chunks each span all components."""
 
     def __init__(self, array: da.Array, format: Format) -> None:
-        super().__init__(
-            format, edges_of_chunks(array.chunks, format), tokenize(array.name), [array]
-        )
+        edges = edges_of_chunks(array.chunks, format)
+        super().__init__(format, edges, tokenize(array.name, repr(format)), [array])
 
     def as_array(self) -> da.Array:
         array: da.Array = self.arrays[0]
-        is_as_computed = array.dtype == self.format.type and array.shape == self.format.shape_of(
-            self.format.geometry.size
-        )
-        return array if is_as_computed else super().as_array()
+        return array if array.dtype == self.format.type else super().as_array()
 
     def fetch(self, region: Region, graph: Graph) -> Task:
-        (array,) = self.arrays
-        vector = array.ndim > 2 + self.format.has_z_axis
-        places, parts = [], []
+        (array,), format = self.arrays, self.format
+        places: list[tuple[slice, ...]] = []
+        parts: list[Task | TaskRef] = []
         for place, block in blocks_of(self.edges, region).items():
             start = np.maximum(block.start, region.start)
-            size = np.minimum(np.add(*block), np.add(*region)) - start
-            key = chunk_key(array.name, place, self.format, vector)
-            # Cut where the chunk lies, so that only a sliver travels.
-            within = slices_of(Region((start - block.start).tolist(), size.tolist()), self.format)
-            if tuple(size) != block.size:
-                chunk, key = key, (f"voxlane-halo-{self.token}", *start.tolist(), *size.tolist())
-                graph[key] = Task(key, _cut, TaskRef(chunk), within)
-            parts.append(TaskRef(key))
-            places.append(
-                slices_of(Region((start - region.start).tolist(), size.tolist()), self.format)
+            size = (np.minimum(np.add(*block), np.add(*region)) - start).tolist()
+            places.append(slices_of(Region((start - region.start).tolist(), size), format))
+            cut = (
+                TaskRef(chunk_key(array.name, place, format)),
+                (array.dtype.name, format.shape_of(block.size)),
+                slices_of(Region((start - block.start).tolist(), size), format),
             )
-        shape = self.format.shape_of(region.size)
-        return Task(None, _assemble, shape, places, *parts)
+            if tuple(size) == block.size:
+                parts.append(Task(None, _cut, *cut))
+                continue
+            # A task of its own runs where the chunk lies, so that only a sliver travels.
+            key = (f"voxlane-halo-{self.token}", *start.tolist(), *size)
+            graph[key] = Task(key, _cut, *cut)
+            parts.append(TaskRef(key))
+        return Task(None, _assemble, format.shape_of(region.size), places, *parts)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import dask.array as da
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _arrays
 from .._image import Image
+from .._steps import absent_image
 from .._types import Format, Geometry, placed, size_of_array
 from ._source import ArraySource, Source, largest_block
 
@@ -31,12 +32,15 @@ class Volume:
         if not math.prod(array.shape) > 0:
             raise ValueError(f"a volume needs a known shape that is not empty, not {array.shape}")
         geometry = placed(Geometry(size_of_array(array.shape, vector)), spacing, origin, direction)
-        # Slicing can leave empty chunks.
-        chunks = [tuple(filter(None, lengths)) for lengths in array.chunks]
-        array = array.rechunk((*chunks[:-1], -1) if vector else tuple(chunks))
         pixel_type = _arrays.pixel_type_for(array.dtype.name)
         components = array.shape[-1] if vector else 1
         format = Format(geometry, pixel_type, components, array.ndim - vector == 3)
+        absent_image(format)  # which checks it
+        # Slicing can leave empty chunks.
+        chunks = [tuple(filter(None, lengths)) for lengths in array.chunks]
+        array = array.rechunk((*chunks[:-1], -1) if vector else tuple(chunks))
+        # A Dask array can be assigned to, and its copy costs nothing.
+        array = array[..., 0] if vector and components == 1 else array.copy()
         self._source: Source = ArraySource(array, format)
         self._unit = "millimeter"
 
@@ -62,9 +66,17 @@ class Volume:
         return np.dtype(self._source.format.type)
 
     @functools.cached_property
+    def _array(self) -> da.Array:
+        return self._source.as_array()
+
+    @property
     def array(self) -> da.Array:
         """The voxels as a Dask array, indexed [z, y, x]."""
-        return self._source.as_array()
+        array: da.Array = self._array.copy()
+        return array
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        raise TypeError("a Volume may be of any size; take its .array, or .compute() all of it")
 
     def compute(self) -> Image:
         """All of it, in this process."""
