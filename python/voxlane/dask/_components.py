@@ -14,7 +14,7 @@ from dask.task_spec import Task
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .._steps import apply
+from .._steps import apply, run
 from .._types import Array, Index, Region
 from ._source import ArraySource, Graph, Source, blocks_of
 from ._worker import task_context
@@ -34,8 +34,13 @@ def _grown(region: Region, extent: Index) -> Region:
 
 
 def _labels(voxels: Array, region: Region, settings: dict[str, str]) -> Array:
+    mask = voxels.reshape(region.size[::-1])
     with task_context():
-        return np.asarray(apply("components", voxels.reshape(region.size[::-1]), settings))
+        return run(
+            mask,
+            lambda image: apply("components", image, settings),
+            out=np.empty(mask.shape, np.uint32),
+        )
 
 
 def _survey(voxels: Array, region: Region, extent: Index, settings: dict[str, str]) -> Survey:
@@ -58,7 +63,7 @@ def _survey(voxels: Array, region: Region, extent: Index, settings: dict[str, st
     for axis, length in enumerate(labels.shape):
         for side in (0, length - 1):
             # Every patch of a plane has a voxel with nothing above it and nothing to its left.
-            inside = np.pad(labels.take(side, axis) != 0, ((1, 0), (1, 0)))
+            inside = np.pad(np.moveaxis(labels, axis, 0)[side] != 0, ((1, 0), (1, 0)))
             corners = np.argwhere(inside[1:, 1:] & ~inside[:-1, 1:] & ~inside[1:, :-1])
             shared.append(np.insert(corners, axis, side, axis=1))
     places = tuple(np.concatenate(shared).T)
@@ -92,7 +97,11 @@ def _numbered(
     settings: dict[str, str],
 ) -> Array:
     width, height, depth = size
-    return numbers.take(_labels(voxels, grown, settings)[:depth, :height, :width]).reshape(shape)
+    labels, result = _labels(voxels, grown, settings), np.empty(size[::-1], np.uint32)
+    # NumPy widens indices first, which for one slice stays in the cache.
+    for z in range(depth):
+        result[z] = numbers.take(labels[z, :height, :width])
+    return result.reshape(shape)
 
 
 class _NumberedBlocks(Source):

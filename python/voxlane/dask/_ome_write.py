@@ -75,7 +75,8 @@ def _level_array(format: Format, block: Sequence[int], folder: Path) -> zarr.Arr
             dtype=format.type,
             chunks=_along_axes(chunk, 1, format),
             shards=_along_axes(shard, format.components, format),
-            compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"),
+            # Compressing is most of a task's time, and Zstandard takes over twice as long.
+            compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle"),
             dimension_names=_axes_of(format),
         )
     return zarr.open_array(folder, mode="r+").with_config({"write_empty_chunks": True})
