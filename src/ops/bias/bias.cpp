@@ -105,16 +105,17 @@ const TableEntry correct_bias_entry = bias_entry(
      "the spacing. The field is found from about 100,000 evenly spaced voxels, or four to a span "
      "if that is more. Only those count that lie between 1/4 (in a mask, 1/16) and 4 times the "
      "foreground's typical value, and the field's geometric mean over them is 1. So zeros, "
-     "negative values, NaN and stray bright voxels do not disturb it; if no sample is positive, "
-     "that is an error. Where over 0.5% are several times brighter than the tissue, they pass for "
-     "the foreground, so give a mask. N4 takes some anatomy for gain: a brain with no bias changes "
-     "by 3 to 5%, "
-     "and by more with a finer grid or more iterations, which a strong field needs. It is not for "
-     "CT."},
+     "negative values, NaN, infinities and stray bright voxels do not disturb it; if no sample is "
+     "positive, that is an error. Where over 0.5% are several times brighter than the tissue, they "
+     "pass for the foreground, so give a mask. N4 takes some anatomy for gain: a brain with no "
+     "bias changes by 3 to 5%, and by more with a finer grid or more iterations, which a strong "
+     "field needs. It is not for CT."},
     correct_bias);
 
 const TableEntry bias_field_entry =
-    bias_entry({"bias_field", "The float32 gain that `correct_bias` divides by"}, bias_field);
+    bias_entry({"bias_field", "The float32 gain that `correct_bias` divides by",
+                "NaN and infinities do not count."},
+               bias_field);
 
 }  // namespace
 }  // namespace voxlane

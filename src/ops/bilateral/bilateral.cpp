@@ -103,7 +103,7 @@ const TableEntry bilateral_entry{
      "As ITK's BilateralImageFilter: the box reaches 2.5 sigma, and the weight for unlike values "
      "falls in 100 stairs, to 0 at 4 range_sigma. The time grows with the box's voxels. In a "
      "float32 image, a difference within rounding of a stair's edge may get the next stair's "
-     "weight; whole numbers and float64 never do. NaN does not spread."},
+     "weight; whole numbers and float64 never do. NaN and infinities stay, and do not spread."},
     bilateral,
     {{"sigma", &BilateralOptions::sigma, "mm", "ITK's domain sigma"},
      {"range_sigma", &BilateralOptions::range_sigma, "", "in the image's values"}}};

@@ -77,7 +77,8 @@ namespace {
 const TableEntry components_entry{
     {"components", "Number the connected objects of a mask",
      "As ITK's ConnectedComponentImageFilter: every value but 0 is foreground, and objects are "
-     "numbered from 1 in the order of their first voxels, in uint32."},
+     "numbered from 1 in the order of their first voxels, in uint32. NaN and infinities are "
+     "foreground."},
     components,
     {connectivity_key<ComponentsOptions>()}};
 

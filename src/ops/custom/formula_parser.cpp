@@ -272,7 +272,7 @@ const TableEntry expression_entry{
      "A formula has a, b, numbers, brackets, + - * / ^, comparisons, && || !, and abs, sqrt, exp, "
      "log, floor, ceil, round, min, max and if(condition, then, otherwise). Put it in double "
      "quotes: formula=\"if(a > 0, log(a) - b, 0)\". The result is float32, or float64 if an image "
-     "is float64 or has 32-bit integers."},
+     "is float64 or has 32-bit integers. NaN and infinities follow IEEE 754; see custom.md."},
     +[](const Image& image, const ExpressionStep& step) {
       return expression(image,
                         {step.formula, step.with ? std::optional(step.with()) : std::nullopt});

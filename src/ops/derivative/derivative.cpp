@@ -91,7 +91,8 @@ namespace {
 const TableEntry gradient_entry{
     {"gradient", "Central differences per mm, as a vector image",
      "As ITK's GradientImageFilter. A 3D image gives three components and a 2D one two, unless it "
-     "is a slice that is not axial: along L, P and S that has three."},
+     "is a slice that is not axial: along L, P and S that has three. NaN and infinities spread to "
+     "the neighbours that read them."},
     gradient,
     {{"use_direction", &GradientOptions::use_direction, "",
       "components along L, P and S, not along the image's axes"},
@@ -100,12 +101,13 @@ const TableEntry gradient_entry{
 const TableEntry magnitude_entry{
     {"gradient_magnitude", "The length of the gradient, per mm",
      "As ITK's GradientMagnitudeImageFilter: central differences, so the default border halves the "
-     "slope at an edge."},
+     "slope at an edge. NaN and infinities spread to the neighbours that read them."},
     gradient_magnitude,
     {border_key<GradientMagnitudeOptions>()}};
 
 const TableEntry laplacian_entry{
-    {"laplacian", "The sum of second differences, per mm²", "As ITK's LaplacianImageFilter."},
+    {"laplacian", "The sum of second differences, per mm²",
+     "As ITK's LaplacianImageFilter. NaN and infinities spread to the neighbours that read them."},
     laplacian,
     {border_key<LaplacianOptions>()}};
 

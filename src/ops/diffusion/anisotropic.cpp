@@ -90,16 +90,16 @@ const std::vector<Key<AnisotropicDiffusionOptions>> anisotropic_keys{
 
 const TableEntry gradient_diffusion_entry{
     {"gradient_anisotropic_diffusion", "Perona and Malik's edge-keeping diffusion, as ITK has it",
-     "As ITK's GradientAnisotropicDiffusionImageFilter. A time step that can blow up, over "
-     "0.5 / (1/hx + 1/hy + 1/hz), is refused, where ITK warns. NaN spreads a voxel a step, and not "
-     "to the whole image."},
+     "As ITK's GradientAnisotropicDiffusionImageFilter. A time step that can blow up, over 0.5 / "
+     "(1/hx + 1/hy + 1/hz), is refused, where ITK warns. NaN and infinities spread as NaN, a voxel "
+     "a step, and not to the whole image."},
     gradient_anisotropic_diffusion,
     anisotropic_keys};
 
 const TableEntry curvature_diffusion_entry{
     {"curvature_anisotropic_diffusion", "Edge-keeping diffusion by curvature, as ITK has it",
      "As ITK's CurvatureAnisotropicDiffusionImageFilter, with the differences of "
-     "`gradient_anisotropic_diffusion`."},
+     "`gradient_anisotropic_diffusion`. NaN and infinities spread as NaN, a voxel a step."},
     curvature_anisotropic_diffusion,
     anisotropic_keys};
 

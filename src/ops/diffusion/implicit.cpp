@@ -90,8 +90,8 @@ const TableEntry diffuse_entry{
     {"diffuse", "Edge-keeping diffusion that is stable at any time step",
      "Weickert's additive operator splitting, with no flow through the border. It keeps the mean, "
      "and stays within the image's range. Where nothing stops it, a total time of t smooths as a "
-     "Gaussian of sigma √(2t); long steps get there sooner, and less evenly. NaN spreads along "
-     "whole lines."},
+     "Gaussian of sigma √(2t); long steps get there sooner, and less evenly. NaN and infinities "
+     "spread as NaN along whole lines, and so over the image."},
     diffuse,
     {{"iterations", &DiffuseOptions::iterations, "", "steps"},
      {"time_step", &DiffuseOptions::time_step, "mm²", "of each"},

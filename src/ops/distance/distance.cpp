@@ -95,7 +95,8 @@ struct DistanceStep {};
 
 const TableEntry distance_entry{
     {"distance", "The distance in mm to the nearest voxel that is not 0",
-     "Exact and Euclidean, between voxels' centres, in float32. With no such voxel it is 1.8e19."},
+     "Exact and Euclidean, between voxels' centres, in float32. With no such voxel it is 1.8e19. "
+     "NaN and infinities are foreground."},
     +[](const Image& image, const DistanceStep& /*step*/) { return distance(image); },
     {}};
 
@@ -103,7 +104,7 @@ const TableEntry signed_distance_entry{
     {"signed_distance", "The distance in mm to a mask's outermost voxels, negative inside",
      "As ITK's SignedMaurerDistanceMapImageFilter. The outermost voxels are those with a 0 among "
      "their 26 neighbours, or 8 in 2D; the image's border is not one. With none, the distance is "
-     "1.8e19."},
+     "1.8e19. NaN and infinities are foreground."},
     signed_distance,
     {{"inside_positive", &SignedDistanceOptions::inside_positive, "", "turns the sign round"},
      {"squared", &SignedDistanceOptions::squared, "",

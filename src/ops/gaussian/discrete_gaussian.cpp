@@ -82,7 +82,8 @@ const TableEntry discrete_gaussian_entry{
     {"discrete_gaussian", "ITK's discrete Gaussian, with its taps and its limits",
      "As ITK's DiscreteGaussianImageFilter, which by default smooths less than asked from a sigma "
      "of 12 voxels on; `gaussian` has no such limit. Integers are not truncated after each axis. "
-     "From 26.6 voxels on, where ITK gives NaN, the taps are the exact ones."},
+     "From 26.6 voxels on, where ITK gives NaN, the taps are the exact ones. NaN and infinities "
+     "spread as far as the kernel."},
     discrete_gaussian,
     {{"sigma", &DiscreteGaussianOptions::sigma, "mm", "standard deviation; by default 1"},
      {"variance", &DiscreteGaussianOptions::variance, "mm²",

@@ -66,7 +66,8 @@ namespace {
 const TableEntry gaussian_entry{
     {"gaussian", "Smooth with a Gaussian, or take its derivatives",
      "The sampled Gaussian of radius int(4 sigma / spacing + 0.5), as SciPy's `gaussian_filter`. "
-     "Derivatives are along the image's axes and per mm; order=1,0,0 gives d/dx."},
+     "Derivatives are along the image's axes and per mm; order=1,0,0 gives d/dx. NaN and "
+     "infinities spread as far as the kernel."},
     gaussian,
     {{"sigma", &GaussianOptions::sigma, "mm", "standard deviation; 0 leaves an axis alone"},
      {"order", &GaussianOptions::order, "", "of the derivative along each axis, 0 to 4"},

@@ -27,7 +27,8 @@ namespace {
 const TableEntry unsharp_entry{
     {"unsharp", "Sharpen by adding the detail that smoothing takes away",
      "As ITK's UnsharpMaskImageFilter, which smooths with `recursive_gaussian`. The result is not "
-     "clamped to the input's type; `cast` does that."},
+     "clamped to the input's type; `cast` does that. A NaN or an infinity spreads over the whole "
+     "image."},
     unsharp,
     {{"sigma", &UnsharpOptions::sigma, "mm", "of the smoothing"},
      {"amount", &UnsharpOptions::amount, "", "how much of the detail is added"},

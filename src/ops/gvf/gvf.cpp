@@ -87,10 +87,9 @@ const TableEntry gvf_entry{
      "`gradient` of an edge map, which should first be scaled to 0..1 with `rescale`; a vector "
      "image is taken as g itself. Multigrid runs until the residual is `tolerance` of that of v = "
      "0, with each voxel's equation divided by its diagonal, or until the field is right to "
-     "rounding. "
-     "It refuses NaN, which explicit steps spread a voxel at a time. Those are stable up to a time "
-     "step of 2 / (4 mu Σ1/h² + max|g|²). One that is given is held only to 2 / (4 mu Σ1/h²), so "
-     "it can blow up at strong edges."},
+     "rounding. It refuses NaN and infinities, which explicit steps spread a voxel at a time. "
+     "Those are stable up to a time step of 2 / (4 mu Σ1/h² + max|g|²). One that is given is held "
+     "only to 2 / (4 mu Σ1/h²), so it can blow up at strong edges."},
     gvf,
     {{"mu", &GvfOptions::mu, "value²", "higher is smoother, and heeds weak edges less"},
      {"tolerance", &GvfOptions::tolerance, "", "where multigrid stops; by default 1e-5"},

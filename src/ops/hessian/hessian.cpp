@@ -45,7 +45,8 @@ const TableEntry hessian_entry{
     {"hessian", "The second derivatives of the smoothed image, per mm²",
      "The components are xx, xy, xz, yy, yz and zz along the image's axes, or in 2D xx, xy and yy. "
      "They are `gaussian`'s derivatives, or with `recursive` those of ITK's "
-     "HessianRecursiveGaussianImageFilter. Multiply by sigma² to compare scales."},
+     "HessianRecursiveGaussianImageFilter. Multiply by sigma² to compare scales. NaN and "
+     "infinities spread as they do in those filters."},
     hessian,
     {{"sigma", &HessianOptions::sigma, "mm", "standard deviation"},
      {"recursive", &HessianOptions::recursive, "", "smooth with `recursive_gaussian`"}}};

@@ -46,8 +46,8 @@ Image eigenvalues_step(const Image& hessian, const NoEigenvalueOptions& /*option
 
 const TableEntry eigenvalues_entry{
     {"eigenvalues", "The eigenvalues of a Hessian, the smallest magnitude first",
-     "It follows `hessian`, and gives a component for each axis. A tensor that is not finite gives "
-     "NaN."},
+     "It follows `hessian`, and gives a component for each axis. A tensor with a NaN or an "
+     "infinity gives NaN."},
     eigenvalues_step,
     {}};
 
@@ -55,7 +55,7 @@ const TableEntry objectness_entry{
     {"objectness", "How much a Hessian looks like a tube, a sheet or a blob",
      "Frangi's measure at one scale, as ITK's HessianToObjectnessMeasureImageFilter. It follows "
      "`hessian`. Where two eigenvalues have the same magnitude and opposite signs the measure "
-     "jumps, and rounding decides the side. A tensor that is not finite gives 0."},
+     "jumps, and rounding decides the side. A tensor with a NaN or an infinity gives 0."},
     objectness,
     {{"structure", &ObjectnessOptions::structure, "", "what to find"},
      {"dark", &ObjectnessOptions::dark, "", "find it on a bright ground"},

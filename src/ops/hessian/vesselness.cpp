@@ -85,14 +85,13 @@ namespace {
 const TableEntry vesselness_entry{
     {"vesselness", "How much each voxel looks like a tube, a sheet or a blob, at its best scale",
      "The Hessian is sigma² times the second differences of `gaussian border=reflect`, and is "
-     "never "
-     "stored. A tube of radius r answers most near sigma = 0.7 r, or in 2D r. `frangi` lies from 0 "
-     "to 1, and is `objectness` at each scale. `sato` is in the image's units: the weakest "
+     "never stored. A tube of radius r answers most near sigma = 0.7 r, or in 2D r. `frangi` lies "
+     "from 0 to 1, and is `objectness` at each scale. `sato` is in the image's units: the weakest "
      "curvature across the structure, lowered by that along it, as ITK's "
      "Hessian3DToVesselnessMeasureImageFilter. Finding the default gamma takes a sweep through the "
      "scales of its own. With with_scale or with_direction the result is a vector image: the "
      "measure, then sigma, then a unit vector along the image's axes whose largest part is "
-     "positive. All are 0 where nothing answers, as near a value that is not finite."},
+     "positive. All are 0 where nothing answers, as near a NaN or an infinity."},
     vesselness,
     {{"sigmas", &VesselnessOptions::sigmas, "mm", "the scales, in any order"},
      {"method", &VesselnessOptions::method, "", "whose measure"},

@@ -116,30 +116,32 @@ namespace {
 
 const TableEntry cast_entry{
     {"cast", "Change the pixel type",
-     "To an integer type it rounds to nearest (halves to even), saturates, and turns NaN into 0. "
-     "ITK's CastImageFilter truncates and wraps instead."},
+     "To an integer type it rounds to nearest (halves to even), saturates, infinities too, and "
+     "turns NaN into 0. ITK's CastImageFilter truncates and wraps instead."},
     cast,
     {{"type", &CastOptions::type, "", "the new type"},
      {"truncate", &CastOptions::truncate, "", "round towards zero"}}};
 
-const TableEntry threshold_entry{
-    {"threshold", "A 0/1 uint8 mask of the voxels within bounds",
-     "Both bounds are inclusive, and one may be left out. NaN gives 0."},
-    threshold,
-    {{"lower", &Bounds::lower, "", "the lowest value inside"},
-     {"upper", &Bounds::upper, "", "the highest value inside"}}};
+const TableEntry threshold_entry{{"threshold", "A 0/1 uint8 mask of the voxels within bounds",
+                                  "Both bounds are inclusive, and one may be left out. Infinities "
+                                  "compare as numbers, and NaN gives 0."},
+                                 threshold,
+                                 {{"lower", &Bounds::lower, "", "the lowest value inside"},
+                                  {"upper", &Bounds::upper, "", "the highest value inside"}}};
 
-const TableEntry clamp_entry{{"clamp", "Move values outside bounds onto them",
-                              "Keeps the type. One bound may be left out. NaN stays NaN."},
-                             clamp,
-                             {{"lower", &Bounds::lower, "", "the lowest value of the result"},
-                              {"upper", &Bounds::upper, "", "the highest value of the result"}}};
+const TableEntry clamp_entry{
+    {"clamp", "Move values outside bounds onto them",
+     "Keeps the type. One bound may be left out. NaN stays NaN, and infinities are moved too."},
+    clamp,
+    {{"lower", &Bounds::lower, "", "the lowest value of the result"},
+     {"upper", &Bounds::upper, "", "the highest value of the result"}}};
 
 const TableEntry rescale_entry{
     {"rescale", "Map a range of values onto another, linearly",
      "As ITK's RescaleIntensityImageFilter or, with from_lower and from_upper, its "
      "IntensityWindowingImageFilter. The result has the type that arithmetic gives. A constant "
-     "image goes to `lower`; all components share one range."},
+     "image goes to `lower`; all components share one range. NaN stays NaN, and infinities go to "
+     "`lower` and `upper`."},
     rescale,
     {{"lower", &RescaleOptions::lower, "", "where from_lower and all below it go"},
      {"upper", &RescaleOptions::upper, "", "where from_upper and all above it go"},

@@ -59,7 +59,8 @@ const TableEntry jacobian_entry{
      "det(I + du/dx), for displacements u along L, P and S in mm. At 0 or below, the field folds. "
      "Differences are central, and one-sided on the faces. In 2D nothing changes across the slice. "
      "ITK's DisplacementFieldJacobianDeterminantFilter differs: it ignores the grid's direction, "
-     "and halves the slopes on the faces."},
+     "and halves the slopes on the faces. NaN and infinities spread to the neighbours that read "
+     "them."},
     +[](const Image& image, const JacobianStep& /*step*/) { return jacobian_determinant(image); },
     {}};
 

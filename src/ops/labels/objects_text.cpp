@@ -55,43 +55,49 @@ Image region_grow_step(const Image& image, const RegionGrowStep& step) {
 
 const std::array object_entries{
     TableEntry{{"mask", "Keep the voxels where another image is not 0",
-                "As ITK's MaskImageFilter. Keeps the type."},
+                "As ITK's MaskImageFilter. Keeps the type. NaN and infinities are kept or replaced "
+                "as any value is, and in `with` they are not 0."},
                mask_step,
                {{"with", &MaskStep::with, "", "a scalar image on the same grid"},
                 {"value", &MaskStep::value, "", "stands everywhere else"}}},
-    TableEntry{{"relabel", "Number labels anew, the largest first",
-                "As ITK's RelabelComponentImageFilter: equal sizes keep their order. It takes "
-                "labels, such as those of `components`, and gives uint32."},
-               relabel,
-               {{"min_size", &RelabelOptions::min_size, "voxels", "smaller labels become 0"}}},
+    TableEntry{
+        {"relabel", "Number labels anew, the largest first",
+         "As ITK's RelabelComponentImageFilter: equal sizes keep their order. It takes labels, "
+         "such as those of `components`, and gives uint32. NaN and infinities are refused."},
+        relabel,
+        {{"min_size", &RelabelOptions::min_size, "voxels", "smaller labels become 0"}}},
     TableEntry{{"remove_small", "Set a mask's small objects to 0",
-                "An object is connected voxels that are not 0. The rest keep their values."},
+                "An object is connected voxels that are not 0. The rest keep their values. NaN and "
+                "infinities are foreground."},
                remove_small,
                {{"min_size", &RemoveSmallOptions::min_size, "voxels", "the smallest that stays"},
                 {"min_volume", &RemoveSmallOptions::min_volume, "mm³", "the same; mm² in 2D"},
                 connectivity_key<RemoveSmallOptions>()}},
     TableEntry{{"keep_largest", "Set all but a mask's largest objects to 0",
-                "An object is connected voxels that are not 0. Of equal ones, the first is kept."},
+                "An object is connected voxels that are not 0. Of equal ones, the first is kept. "
+                "NaN and infinities are foreground."},
                keep_largest,
                {{"count", &KeepLargestOptions::count, "", "how many stay"},
                 connectivity_key<KeepLargestOptions>()}},
     TableEntry{{"fill_holes", "Fill the background that does not reach the border",
                 "As ITK's BinaryFillholeImageFilter; the connectivity is the background's. Keeps "
-                "the type. An image of one slice is 2D, and so can have holes."},
+                "the type. An image of one slice is 2D, and so can have holes. NaN and infinities "
+                "count as any other value but 0."},
                fill_holes,
                {connectivity_key<FillHolesOptions>(),
                 {"foreground", &FillHolesOptions::foreground, "",
                  "the value that encloses and fills; by default all but 0 encloses, and 1 fills"}}},
     TableEntry{{"hysteresis", "A mask of the objects over one level that reach a higher one",
                 "As ITK's DoubleThresholdImageFilter with no upper limits. Both levels are "
-                "inclusive."},
+                "inclusive. Infinities compare as numbers, and NaN gives 0."},
                hysteresis,
                {{"weak", &HysteresisOptions::weak, "", "the lowest value inside"},
                 {"strong", &HysteresisOptions::strong, "", "what an object must reach somewhere"},
                 connectivity_key<HysteresisOptions>()}},
     TableEntry{{"region_grow", "A mask of the voxels within bounds that connect to a seed",
                 "As ITK's ConnectedThresholdImageFilter. A seed whose value is out of bounds grows "
-                "nothing; one outside the image is an error, where ITK passes over it."},
+                "nothing; one outside the image is an error, where ITK passes over it. Infinities "
+                "compare as numbers, and NaN gives 0."},
                region_grow_step,
                {{"seeds", &RegionGrowStep::seeds, "voxels", "x,y,z for each, or x,y in 2D"},
                 {"points", &RegionGrowStep::points, "mm", "seeds as L,P,S for each"},

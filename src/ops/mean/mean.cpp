@@ -24,7 +24,8 @@ namespace {
 
 const TableEntry mean_entry{
     {"mean", "Average over a box",
-     "As ITK's MeanImageFilter, but an integer image is not truncated."},
+     "As ITK's MeanImageFilter, but an integer image is not truncated. NaN and infinities spread "
+     "as far as the kernel."},
     mean,
     {{"radius", &MeanOptions::radius, "voxels", "the box is 2 radius + 1 wide"},
      border_key<MeanOptions>()}};

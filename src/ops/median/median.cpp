@@ -65,8 +65,9 @@ namespace {
 
 const TableEntry median_entry{
     {"median", "The median of a box",
-     "As ITK's MedianImageFilter. Keeps the type. NaN counts as the highest value. Boxes of up to "
-     "125 voxels, such as 5x5x5 and 11x11, are much quicker for their size than larger ones."},
+     "As ITK's MedianImageFilter. Keeps the type. NaN counts as the highest value, above infinity. "
+     "Boxes of up to 125 voxels, such as 5x5x5 and 11x11, are much quicker for their size than "
+     "larger ones."},
     median,
     {{"radius", &MedianOptions::radius, "voxels", "the box is 2 radius + 1 wide"},
      border_key<MedianOptions>()}};

@@ -138,36 +138,37 @@ std::vector<Key<Options>> morphology_keys(std::vector<Key<Options>> more = {}) {
 }
 
 const std::array morphology_entries{
-    TableEntry{
-        {"dilate", "The largest value under a ball or a box",
-         "As ITK's GrayscaleDilateImageFilter, which for a mask is binary dilation too. With "
-         "`foreground`, as its BinaryDilateImageFilter, for one label among several. Keeps "
-         "the type. NaN, and what lies beyond the image, do not count. A box costs about "
-         "the same at any radius."},
-        dilate,
-        morphology_keys<MorphologyOptions>()},
-    TableEntry{
-        {"erode", "The smallest value under a ball or a box",
-         "The counterpart of `dilate`; the image's border erodes nothing. With `foreground`, "
-         "eroded voxels become 0, where ITK's default is the type's lowest value."},
-        erode,
-        morphology_keys<MorphologyOptions>()},
-    TableEntry{
-        {"open", "Erode, then dilate: removes small bright things",
-         "As ITK's GrayscaleMorphologicalOpeningImageFilter with its safe border: the shape "
-         "may stick out of the image. With `foreground`, as its binary opening, in which the "
-         "shape's centre may not. An image of one slice is 2D."},
-        open,
-        morphology_keys<MorphologyOptions>()},
+    TableEntry{{"dilate", "The largest value under a ball or a box",
+                "As ITK's GrayscaleDilateImageFilter, which for a mask is binary dilation too. "
+                "With `foreground`, as its BinaryDilateImageFilter, for one label among several. "
+                "Keeps the type. Infinities count as values; NaN, and what lies beyond the image, "
+                "do not. A box costs about the same at any radius."},
+               dilate,
+               morphology_keys<MorphologyOptions>()},
+    TableEntry{{"erode", "The smallest value under a ball or a box",
+                "The counterpart of `dilate`; the image's border erodes nothing. With "
+                "`foreground`, eroded voxels become 0, where ITK's default is the type's lowest "
+                "value. Infinities count as values, and NaN does not."},
+               erode,
+               morphology_keys<MorphologyOptions>()},
+    TableEntry{{"open", "Erode, then dilate: removes small bright things",
+                "As ITK's GrayscaleMorphologicalOpeningImageFilter with its safe border: the shape "
+                "may stick out of the image. With `foreground`, as its binary opening, in which "
+                "the shape's centre may not. An image of one slice is 2D. Infinities count as "
+                "values, and NaN does not."},
+               open,
+               morphology_keys<MorphologyOptions>()},
     TableEntry{{"close", "Dilate, then erode: fills small dark things",
                 "As ITK's grey or, with `foreground`, binary closing, with their safe border: "
-                "nothing is joined to the image's edge. An image of one slice is 2D."},
+                "nothing is joined to the image's edge. An image of one slice is 2D. Infinities "
+                "count as values, and NaN does not."},
                close,
                morphology_keys<MorphologyOptions>()},
     TableEntry{{"top_hat", "The detail that is smaller than a ball or a box",
                 "The image minus its opening, as ITK's WhiteTopHatImageFilter. Keeps the type; a "
                 "difference that a signed type cannot hold saturates, where ITK's wraps. With "
-                "`foreground`, the voxels that change get that value, and the rest 0."},
+                "`foreground`, the voxels that change get that value, and the rest 0. NaN stays "
+                "NaN, and an infinity gives infinity or NaN."},
                top_hat,
                morphology_keys<TopHatOptions>(
                    {{"dark", &TopHatOptions::dark, "",

@@ -139,9 +139,8 @@ const TableEntry otsu_entry{
     {"otsu", "A 0/1 uint8 mask of the voxels above Otsu's threshold",
      "The threshold is that of ITK's OtsuThresholdImageFilter, but 1 marks the bright class, where "
      "ITK's inside value marks the dark one. The bins span the finite values, or all of an 8-bit "
-     "type. NaN gives 0, and so does an image whose values lie in one bin. All components share "
-     "one "
-     "threshold."},
+     "type. Infinities fall on their side. NaN gives 0, and so does an image whose values lie in "
+     "one bin. All components share one threshold."},
     otsu,
     {{"bins", &OtsuOptions::bins, "", "of the histogram, 2 to 65536"}}};
 

@@ -78,7 +78,8 @@ namespace {
 const TableEntry picture_entry{
     {"picture", "Make a 2D image ready for PNG: upright, with square pixels, in uint8",
      "It is hung as a radiologist would: the patient's left on the right, the head or the front at "
-     "the top, and a sagittal slice facing left. Pixels are repeated, not interpolated."},
+     "the top, and a sagittal slice facing left. Pixels are repeated, not interpolated. NaN and "
+     "minus infinity are black, and infinity is white."},
     picture,
     {{"lower", &Bounds::lower, "", "the value shown black; by default the smallest"},
      {"upper", &Bounds::upper, "", "the value shown white; by default the largest"}}};

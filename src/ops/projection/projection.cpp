@@ -139,9 +139,8 @@ class MaxProjection final : public Op {
 
 const TableEntry max_projection_entry{
     {"max_projection", "The largest value along an axis, as a 2D image",
-     "It lies on the grid of `slice index=0` and keeps the type. NaN is passed "
-     "over. Follow it with "
-     "`picture` for a PNG."},
+     "It lies on the grid of `slice index=0` and keeps the type. NaN is passed over, and "
+     "infinities count as values. Follow it with `picture` for a PNG."},
     max_projection,
     {{"axis", &MaxProjectionOptions::axis, "", "the axis to look along"}}};
 

@@ -61,8 +61,8 @@ const TableEntry recursive_gaussian_entry{
     {"recursive_gaussian", "Smooth with ITK's recursive Gaussian, or take its derivatives",
      "As ITK's SmoothingRecursiveGaussianImageFilter: within 0.3% of the Gaussian's peak from a "
      "sigma of one voxel up, at the same cost for any sigma. The edge voxel is repeated, and a NaN "
-     "spreads over the whole image. Unlike ITK it takes axes of under four voxels, and its "
-     "derivatives are per mm."},
+     "or an infinity spreads over the whole image. Unlike ITK it takes axes of under four voxels, "
+     "and its derivatives are per mm."},
     recursive_gaussian,
     {{"sigma", &RecursiveGaussianOptions::sigma, "mm",
       "standard deviation; 0 leaves an axis alone"},

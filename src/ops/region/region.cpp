@@ -115,13 +115,15 @@ namespace {
 
 const TableEntry crop_entry{
     {"crop", "Keep a box of the image",
-     "The origin moves with the box. Earlier steps are computed only where the box needs them."},
+     "The origin moves with the box. Earlier steps are computed only where the box needs them. NaN "
+     "and infinities are kept."},
     crop,
     {{"start", &CropOptions::start, "voxels", "the first voxel kept, counted from 0"},
      {"size", &CropOptions::size, "voxels", "by default all that follows the start"}}};
 
 const TableEntry pad_entry{
-    {"pad", "Add voxels around the image", "The origin moves, so that no voxel does."},
+    {"pad", "Add voxels around the image",
+     "The origin moves, so that no voxel does. NaN and infinities are kept."},
     pad,
     {{"before", &PadOptions::before, "voxels", "added below index 0"},
      {"after", &PadOptions::after, "voxels", "added after the last index"},
@@ -131,14 +133,15 @@ const TableEntry pad_entry{
 const TableEntry slice_entry{
     {"slice", "One slice, as a 2D image",
      "Its x and y are the two other axes, in their order, and it keeps its place in the patient. "
-     "Follow it with `picture` for a PNG."},
+     "Follow it with `picture` for a PNG. NaN and infinities are kept."},
     slice,
     {{"axis", &SliceOptions::axis, "", "the axis that is cut"},
      {"index", &SliceOptions::index, "voxels", "counted from 0; by default the middle"}}};
 
-const TableEntry component_entry{{"component", "One component of a vector or colour image"},
-                                 component,
-                                 {{"index", &ComponentOptions::index, "", "counted from 0"}}};
+const TableEntry component_entry{
+    {"component", "One component of a vector or colour image", "NaN and infinities are kept."},
+    component,
+    {{"index", &ComponentOptions::index, "", "counted from 0"}}};
 
 }  // namespace
 }  // namespace voxlane

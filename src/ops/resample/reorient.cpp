@@ -84,7 +84,7 @@ const TableEntry reorient_entry{
     {"reorient", "Swap and flip axes until they run as near as they can to given directions",
      "As SimpleITK's DICOMOrient: a letter says where an axis runs to, as in DICOM and nibabel, "
      "and not where it comes from, as in ITK's OrientImageFilter. Every voxel keeps its value and "
-     "its place in the patient. A 2D image stays 2D."},
+     "its place in the patient. A 2D image stays 2D. NaN and infinities are kept."},
     reorient,
     {{"to", &ReorientOptions::to, "", "a letter for x, y and z: L or R, P or A, S or I"}}};
 

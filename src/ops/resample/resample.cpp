@@ -128,12 +128,12 @@ const TableEntry resample_entry{
      "and `size` change it about its centre, and one alone keeps the field of view. A transform "
      "takes points of the result to points of the image. `nearest` keeps the type; the others give "
      "a real one, where ITK truncates to the input's. It does not smooth: `shrink` does. A 2D "
-     "result of a 2D image must lie in its plane. "
-     "Three results that ITK leaves to chance differ. Halfway between two voxels of an oblique or "
-     "transposed grid, rounding decides which is `nearest`, and may decide otherwise than there. "
-     "A B-spline transform always moves the voxels on its domain's faces. `cubic` mirrors an axis "
-     "of two voxels as SciPy does, where ITK reads beyond it. With `cubic`, NaN spreads as far as "
-     "the prefilter's taps, and not to the whole image."},
+     "result of a 2D image must lie in its plane. Three results that ITK leaves to chance differ. "
+     "Halfway between two voxels of an oblique or transposed grid, rounding decides which is "
+     "`nearest`, and may decide otherwise than there. A B-spline transform always moves the voxels "
+     "on its domain's faces. `cubic` mirrors an axis of two voxels as SciPy does, where ITK reads "
+     "beyond it. NaN and infinities spoil each voxel that is interpolated from them, even with a "
+     "weight of 0: with `cubic`, as far as the prefilter's taps, and not the whole image."},
     resample_step,
     {{"spacing", &ResampleStep::spacing, "mm", "of the result"},
      {"size", &ResampleStep::size, "voxels", "of the result"},

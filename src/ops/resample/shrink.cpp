@@ -55,7 +55,7 @@ const TableEntry shrink_entry{
      "half the new spacing, then linear interpolation. Unlike there, an axis of factor 1 is not "
      "smoothed, a factor is at most its axis's size, and the kernel's width has no limit. Of two "
      "voxels that are equally near, `anti_alias=false` picks the later; ITK's rounding may pick "
-     "either."},
+     "either. NaN and infinities spread as far as the smoothing."},
     shrink,
     {{"factor", &ShrinkOptions::factor, "", "by which the spacing grows"},
      {"anti_alias", &ShrinkOptions::anti_alias, "",

@@ -128,7 +128,8 @@ using Options = ConvolveSeparableOptions;
 const TableEntry convolve_separable_entry{
     {"convolve_separable", "Convolve with one list of weights for each axis",
      "A true convolution, as SciPy's `convolve1d`: x=1,0,-1 gives the next voxel minus the "
-     "previous one. Each list has an odd length; an axis without one is left alone."},
+     "previous one. Each list has an odd length; an axis without one is left alone. NaN and "
+     "infinities spread as far as the kernel."},
     convolve_separable,
     {{"x", &Options::x, "", "weights along x"},
      {"y", &Options::y, "", "weights along y"},

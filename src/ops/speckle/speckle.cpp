@@ -141,8 +141,8 @@ const TableEntry speckle_contrast_entry{
     {"speckle_contrast", "Laser speckle contrast K; the z axis is time",
      "The sample standard deviation over the mean, as K² = (variance - dark variance - gain x "
      "mean) / mean², with the dark level taken off first. It is 0 where a window is dark, flat or "
-     "saturated. Map z is of frames z to z + frames + average - 2, so there are fewer maps than "
-     "frames. See speckle.md."},
+     "saturated, or holds a NaN or an infinity. Map z is of frames z to z + frames + average - 2, "
+     "so there are fewer maps than frames. See speckle.md."},
     TableEntry::Function<SpeckleContrastStep>([](const Image& image, SpeckleContrastStep step) {
       if (step.dark_source) step.dark = step.dark_source();
       return speckle_contrast(image, step);
@@ -164,7 +164,7 @@ const TableEntry speckle_contrast_entry{
 
 const TableEntry speckle_flow_entry{
     {"speckle_flow_index", "1 / (2 T K²) of a speckle contrast K, in 1/s",
-     "A relative measure of flow. It is 0 where K is."},
+     "A relative measure of flow. It is 0 where K is 0, NaN or infinite."},
     speckle_flow_index,
     {{"exposure", &SpeckleFlowIndexOptions::exposure, "s", "T, the camera's exposure time"}}};
 

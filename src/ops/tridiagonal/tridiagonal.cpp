@@ -122,7 +122,8 @@ const TableEntry tridiagonal_entry{
     {"solve_tridiagonal", "Solve a tridiagonal system on every line along an axis",
      "Finds x with lower[i] x[i−1] + diagonal[i] x[i] + upper[i] x[i+1] = image[i], for many short "
      "lines or a few long ones. It does not pivot, so each matrix must be diagonally dominant or "
-     "positive definite. The result is float32, or float64 if an image is."},
+     "positive definite. The result is float32, or float64 if an image is. A NaN or an infinity "
+     "can spoil its whole line."},
     tridiagonal_step,
     {{"lower", &TridiagonalStep::lower, "",
       "on the same grid; a line's first value does not count"},
