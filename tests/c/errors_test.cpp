@@ -2,6 +2,8 @@
 
 #include <climits>
 
+#include <locale>
+
 #include "host.hpp"
 
 namespace voxlane::test {
@@ -156,6 +158,25 @@ TEST(Text, NamesAWrongSetting) {
     EXPECT_FAILS(VOXLANE_REFUSED, reason, voxlane_context_open, settings, &context);
     EXPECT_EQ(context, VOXLANE_NO_HANDLE);
   }
+}
+
+TEST(Text, ReadsTheSameHoweverAnEditorSavedItAndInAnyLocale) {
+  struct German : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new German));
+  int context = 0;
+  EXPECT_OK(voxlane_context_open, "\xEF\xBB\xBF# lab\r\n\r\ndevice=cpu\tmemory=1.500K\r\n",
+            &context);
+  float voxel = 2;
+  EXPECT_OK(voxlane_process, context, &voxel, 1, VOXLANE_FLOAT32, 0, 1, 1, 1,
+            "add value=1.250\r\nexpression formula=a*0.5\r\n", &voxel, 1, VOXLANE_FLOAT32, 0,
+            nullptr, nullptr, nullptr, nullptr);
+  std::locale::global(before);
+  EXPECT_EQ(voxel, 1.625);
+  EXPECT_OK(voxlane_close, context);
 }
 
 TEST(Text, IsCutBetweenCharactersAndNeedsNoBuffer) {

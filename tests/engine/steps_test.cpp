@@ -18,6 +18,7 @@ TEST(StepText, ReadsTheSameHoweverAnEditorSavedIt) {
   EXPECT_THAT(split_steps("gaussian sigma=1.5 mean"), words);
   EXPECT_THAT(split_steps("\xEF\xBB\xBFgaussian\tsigma=1.5\r\n\r\nmean\r\n"), words);
   EXPECT_THAT(split_steps("# it's \"odd\nversion=1\ngaussian sigma=1.5  # mm\rmean # end"), words);
+  EXPECT_THAT(split_steps("\xEF\xBB\xBFgaussian sigma=1.5\r\n\xEF\xBB\xBF# 2\r\nmean"), words);
 }
 
 TEST(StepText, KeepsAQuotedNameWhole) {
@@ -50,6 +51,32 @@ TEST(StepText, NamesWhatIsWrong) {
   EXPECT_THAT(refusal("add with=\"a\nmean"), HasSubstr("quote is not closed"));
   EXPECT_THAT(refusal("version=2 mean"), HasSubstr("reads version=1"));
   EXPECT_THAT(refusal(std::string("\xFF\xFEm\0e\0", 6)), HasSubstr("UTF-8"));
+}
+
+TEST(StepText, NamesAStrayCharacter) {
+  for (const char* text : {"add value=\u22121", "mean\u00A0radius=1",
+                           "mean border=\u201Cwrap\u201D", "mean radius=1\u00A0", "mean\u00A0"}) {
+    EXPECT_THAT(refusal(text), HasSubstr("beyond ASCII")) << text;
+  }
+  for (const char* text : {"mean; otsu", "gaussian sigma=1;1;2", "mean radius=1; otsu"}) {
+    EXPECT_THAT(refusal(text), HasSubstr("part words with spaces")) << text;
+  }
+}
+
+TEST(StepText, HasLimits) {
+  const auto times = [](int count, const std::string& step) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += step;
+    return text;
+  };
+  EXPECT_THAT(refusal(std::string((16 << 20) + 1, ' ')), HasSubstr("at most 16777216 bytes"));
+  EXPECT_LT(refusal(std::string(1 << 20, 'a')).size(), 200);
+  const std::string most = times(10, "diffuse iterations=10000 ");
+  EXPECT_NO_THROW(parse_steps(split_steps(most)));
+  for (const std::string& text :
+       {most + "mean", times(100'001, "mean "), "vesselness sigmas=1" + times(100'000, ",1")}) {
+    EXPECT_THAT(refusal(text), HasSubstr("at most 100000 steps"));
+  }
 }
 
 TEST(StepText, GetsASecondImageFromTheLoader) {

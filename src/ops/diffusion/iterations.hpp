@@ -7,10 +7,11 @@
 namespace voxlane {
 
 /// Each iteration adds nodes to the graph.
+constexpr int max_solver_iterations = 10000;
+
 inline void check_iterations(std::string_view op, int iterations) {
-  constexpr int most = 10000;
-  if (iterations < 0 || iterations > most) {
-    fail("{}: iterations must be from 0 to {}, not {}", op, most, iterations);
+  if (iterations < 0 || iterations > max_solver_iterations) {
+    fail("{}: iterations must be from 0 to {}, not {}", op, max_solver_iterations, iterations);
   }
 }
 

@@ -2,10 +2,14 @@
 
 #include "voxlane/steps.hpp"
 
+#include "ops/diffusion/iterations.hpp"
 #include "ops/text/table.hpp"
 
 namespace voxlane {
 namespace {
+
+constexpr std::size_t max_step_text_bytes = 16 << 20;
+constexpr int64_t max_step_count = 100'000;
 
 struct ParsedStep {
   const TableEntry* entry;
@@ -22,6 +26,23 @@ void check_not_a_setting(const std::string& word, const ParsedStep& step) {
   }
 }
 
+/// Each iteration and each scale takes as much of the graph as a step does.
+int64_t steps_in(const ParsedStep& step) {
+  if (const auto sigmas = step.settings.find("sigmas"); sigmas != step.settings.end()) {
+    return std::ranges::count(sigmas->second, ',') + 1;
+  }
+  const auto iterations = step.settings.find("iterations");
+  if (iterations == step.settings.end()) return 1;
+  // Beyond its own limit, the operation has the better message.
+  return std::clamp(Value<int>::parse(iterations->second), 1, max_solver_iterations);
+}
+
+void check_step_count(int64_t count) {
+  if (count <= max_step_count) return;
+  fail("there may be at most {} steps, where each iteration and each scale counts as one",
+       max_step_count);
+}
+
 /// A step file may start with version=1. Without it, it is version 1 too.
 bool is_version(std::string_view word) {
   if (!word.starts_with("version=")) return false;
@@ -34,12 +55,19 @@ bool is_version(std::string_view word) {
 std::vector<std::string> split_steps(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::string_view blanks = " \t\r\n";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (text.size() > max_step_text_bytes) {
+    fail("step text has at most {} bytes, and this has more", max_step_text_bytes);
+  }
   if (text.find('\0') != std::string_view::npos) fail("step text must be UTF-8, and this is not");
 
   std::vector<std::string> words;
   std::size_t at = 0;
   while ((at = text.find_first_not_of(blanks, at)) < text.size()) {
+    // Files that were joined have a mark each.
+    if (text.substr(at).starts_with(byte_order_mark)) {
+      at += byte_order_mark.size();
+      continue;
+    }
     if (text[at] == '#') {
       at = text.find_first_of("\r\n", at);
       continue;
@@ -72,9 +100,11 @@ Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& l
     if (equals == std::string::npos) {
       if (!steps.empty()) check_not_a_setting(word, steps.back());
       steps.push_back({&TableEntry::find(word)});
+      check_step_count(std::ssize(steps));
       continue;
     }
-    if (steps.empty()) fail("'{}' comes before any operation", word);
+    if (steps.empty())
+      fail("'{}' comes before any operation{}", word, stray_character_hint(word.substr(0, equals)));
     const std::string key = word.substr(0, equals);
     if (!steps.back().settings.emplace(key, word.substr(equals + 1)).second) {
       fail("{}: {} is given twice", steps.back().entry->info().name, key);
@@ -82,8 +112,11 @@ Pipeline parse_steps(const std::vector<std::string>& words, const ImageLoader& l
   }
   std::vector<Pipeline> stages;
   stages.reserve(steps.size());
-  for (const auto& [entry, settings] : steps)
-    stages.push_back(entry->bind(settings, {loader, transform_loader}));
+  int64_t count = 0;
+  for (const ParsedStep& step : steps) {
+    stages.push_back(step.entry->bind(step.settings, {loader, transform_loader}));
+    check_step_count(count += steps_in(step));
+  }
   return [stages](const Image& input) {
     Image image = input;
     for (const Pipeline& stage : stages) image = stage(image);

@@ -19,7 +19,7 @@ const TableEntry& TableEntry::find(std::string_view name) {
   std::vector<std::string_view> names;
   for (const auto& entry : table()) names.push_back(entry.first);
   const std::string hint = suggestion(name, names);
-  fail("unknown operation '{}'{}", name, hint.empty() ? "; `voxlane ops` lists them" : hint);
+  fail("unknown operation '{:.100}'{}", name, hint.empty() ? "; `voxlane ops` lists them" : hint);
 }
 
 Pipeline TableEntry::bind(const Settings& settings, const Loaders& loaders) const {

@@ -23,6 +23,9 @@ std::size_t edit_distance(std::string_view word, std::string_view name) {
 }  // namespace
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> names) {
+  if (const auto hint = stray_character_hint(word); !hint.empty()) return std::string(hint);
+  constexpr std::size_t beyond_any_name = 100;
+  if (word.size() > beyond_any_name) return "";
   const auto cost = [&](std::string_view name) {
     const bool shortened = word.size() >= 3 && name.starts_with(word);
     return shortened ? 1 : edit_distance(word, name);
@@ -30,6 +33,13 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   const auto nearest = std::ranges::min_element(names, {}, cost);
   if (nearest == names.end() || 2 * cost(*nearest) > word.size()) return "";
   return fmt::format("; did you mean '{}'?", *nearest);
+}
+
+std::string_view stray_character_hint(std::string_view word) {
+  if (std::ranges::any_of(word, [](unsigned char byte) { return byte >= 0x80; })) {
+    return "; it has a character beyond ASCII, such as a pasted dash, quote or no-break space";
+  }
+  return word.find(';') == word.npos ? "" : "; part words with spaces, and a list with commas";
 }
 
 std::vector<std::string_view> Value<PixelType>::names() {

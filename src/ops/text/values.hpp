@@ -25,7 +25,10 @@ using ImageSource = std::function<Image()>;
 /// The same for a transform's file.
 using TransformSource = std::function<Transform()>;
 
-/// "; did you mean 'x'?" if one of `names` is close to `word`, and otherwise empty.
+/// Names what a word processor or another language's habits have left in `word`, or is empty.
+std::string_view stray_character_hint(std::string_view word);
+
+/// That hint, or "; did you mean 'x'?" if one of `names` is close to `word`, or else empty.
 std::string suggestion(std::string_view word, std::span<const std::string_view> names);
 
 /// For each T: what it `accepts`, how to `parse` it (throwing Error), and how to `show` it.
@@ -45,9 +48,10 @@ struct Value<T> {
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
     if (error == std::errc::result_out_of_range) fail("'{}' is out of range", text);
     if (error == std::errc{} && end == digits.end()) return value;
-    if (std::is_integral_v<T>) fail("'{}' is not a whole number", text);
+    const std::string_view hint = stray_character_hint(text);
+    if (std::is_integral_v<T>) fail("'{}' is not a whole number{}", text, hint);
     const bool comma = text.find(',') != std::string_view::npos;
-    fail("'{}' is not a number{}", text, comma ? "; write decimals with a point" : "");
+    fail("'{}' is not a number{}", text, comma ? "; write decimals with a point" : hint);
   }
 };
 
