@@ -96,6 +96,7 @@ class Cutter {
   }
 
   std::vector<Stage> tiled(const Stage& stage, int64_t bytes) const {
+    options_.poll();
     if (stage.tasks.size() > max_stage_tasks) return {};
     const Room room{options_.room.is_gpu, bytes, options_.room.largest_buffer};
     const auto found = (options_.leanest ? leanest_tiling : quickest_tiling)(graph_, stage, room);

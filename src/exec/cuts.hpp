@@ -21,6 +21,7 @@ struct CutOptions {
   int64_t host_bytes = 0;
   /// Cut after every step, and take the smallest tiles: the plan that needs least memory.
   bool leanest = false;
+  std::function<void()> poll = [] {};
 };
 
 /// A plan with no graph of its own, if one fits. Throws Error if the disk has no room for it.

@@ -8,9 +8,7 @@
 namespace voxlane {
 namespace {
 
-// The callback hears of each hundredth of the work, and at this interval in any case.
 constexpr double least_news = 0.01;
-constexpr double interval_seconds = 0.05;
 
 }  // namespace
 

@@ -11,6 +11,9 @@ namespace voxlane {
 /// Follows one evaluation for the context's progress callback, and stops all its threads.
 class Monitor {
  public:
+  /// The callback hears of each hundredth of the work, and at this interval in any case.
+  static constexpr double interval_seconds = 0.05;
+
   /// `total` is the sum of the parts' weights.
   Monitor(const std::function<bool(double)>& callback, double total);
 

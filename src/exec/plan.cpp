@@ -46,10 +46,14 @@ class Planner {
     return plan;
   }
 
+  CutOptions cut_options(int64_t device_bytes, int64_t host_bytes) const {
+    return {room_, request_.delivery, device_bytes, host_bytes, false, request_.poll};
+  }
+
   /// What fits runs in tiles too, if that hides transfers and adds none.
   Plan overlapped(Plan whole) const {
     if (whole.stages[0].is_copy() || whole.moved_bytes() < min_overlap_bytes) return whole;
-    const CutOptions options{room_, request_.delivery, room_.bytes / 4 * 3, unlimited};
+    const CutOptions options = cut_options(room_.bytes / 4 * 3, unlimited);
     std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
     if (!plan) return whole;
     plan->graph = whole.graph;
@@ -68,6 +72,8 @@ class Planner {
       try {
         std::optional<Plan> plan = cut_into_stages(whole.graph, whole.stages[0], options);
         if (plan && (!best || plan->seconds() < best->seconds())) best = std::move(plan);
+      } catch (const Cancelled&) {
+        throw;
       } catch (const Error&) {
         if (!lack_of_disk) lack_of_disk = std::current_exception();
       }
@@ -79,7 +85,7 @@ class Planner {
   Plan tiled(const Plan& too_large) const {
     const Plan whole = whole_plan(true);
     // On the CPU, the budget is what host memory may hold.
-    CutOptions options{room_, request_.delivery, 0, room_.is_gpu ? os::available_memory() / 2 : 0};
+    CutOptions options = cut_options(0, room_.is_gpu ? os::available_memory() / 2 : 0);
     std::optional<Plan> best = quickest_cut(whole, options);
     if (!best) {
       options.leanest = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Request {
   /// What loops have made, and the bytes that they hold on the device besides `budget`.
   const StandIns* loop_results = nullptr;
   int64_t held_bytes = 0;
+  /// Called while a long graph is cut. It may throw Cancelled.
+  std::function<void()> poll = [] {};
 };
 
 /// What an evaluation will do, as plain data.

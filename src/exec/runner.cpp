@@ -7,6 +7,20 @@
 #include "exec/execution.hpp"
 
 namespace voxlane {
+namespace {
+
+/// Planning thousands of steps in tiles takes seconds, in which no progress is made.
+Request cancellable(Request request, const ProgressCallback& progress) {
+  if (!progress) return request;
+  request.poll = [&progress, since_call = Stopwatch()]() mutable {
+    if (since_call.seconds() < Monitor::interval_seconds) return;
+    since_call = {};
+    if (!progress(0)) throw Cancelled("cancelled");
+  };
+  return request;
+}
+
+}  // namespace
 
 Runner::Runner(Device& device, const ContextOptions& options) : device_(device), options_(options) {
   if (options.memory < 0) fail("the memory budget cannot be negative: {}", options.memory);
@@ -55,16 +69,17 @@ std::vector<Store> Runner::run(Request request, const Store* destination) {
   const auto work = [&] {
     const Loops loops(request, device_, options_, std::bind_front(&Runner::run_round, this));
     const Request rest = loops.rest();
-    const Plan plan = this->plan(rest);
+    const ProgressCallback progress = loops.progress_of_rest();
+    const Plan plan = this->plan(cancellable(rest, progress));
     if (options_.explain) options_.explain(describe(plan, device_));
-    return carry_out(plan, rest, destination, loops.progress_of_rest());
+    return carry_out(plan, rest, destination, progress);
   };
   return arena_ ? arena_->execute(work) : work();
 }
 
 std::vector<Store> Runner::run_round(const Request& request, const Store* destination,
                                      const ProgressCallback& progress) {
-  return carry_out(plan(request), request, destination, progress);
+  return carry_out(plan(cancellable(request, progress)), request, destination, progress);
 }
 
 std::vector<Store> Runner::carry_out(const Plan& plan, const Request& request,

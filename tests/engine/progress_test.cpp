@@ -93,5 +93,29 @@ TEST(ProgressOnTheCpu, CancelsWithinAPass) {
   EXPECT_LT(last, 0.5);
 }
 
+TEST(ProgressOnTheCpu, CancelsWithinOneBlockOfAWideFilter) {
+  const Image block = noise({{128, 8, 8}}).image();
+  for (const Image& wide :
+       {median(block, {.radius = 60}), bilateral(block, {.sigma = 25}),
+        dilate(noise({{2048, 32, 32}}).image(), {.radius = {{1024, 32, 32}}})}) {
+    // The only block's end would report all of it done.
+    double last = 0;
+    const auto hear = [&, calls = 0](double done) mutable { return last = done, ++calls < 2; };
+    EXPECT_THROW(wide.evaluate(Context({.device = "cpu", .progress = hear})), Cancelled);
+    EXPECT_LT(last, 0.5);
+  }
+}
+
+TEST(ProgressOnTheCpu, CancelsWhileALongGraphIsPlanned) {
+  bool is_planned = false;
+  const Context impatient({.device = "cpu",
+                           .memory = 48 << 10,
+                           .progress = [](double /*done*/) { return false; },
+                           .explain = [&](const std::string& /*plan*/) { is_planned = true; }});
+  const Image slow = diffuse(noise({{20, 20, 20}}).image(), {.iterations = 2000});
+  EXPECT_THROW(slow.evaluate(impatient), Cancelled);
+  EXPECT_FALSE(is_planned);
+}
+
 }  // namespace
 }  // namespace voxlane::test

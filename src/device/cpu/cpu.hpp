@@ -34,6 +34,9 @@ class Cpu {
   void for_each_block(const Box& box, const Index& block,
                       const std::function<void(const Box&)>& body);
 
+  /// Throws if the work is to stop. For a body that may take long.
+  void poll() const { on_progress_(0); }
+
  private:
   Statistics& statistics_;
   Buffer scratch_;

@@ -52,21 +52,25 @@ void smooth_vector(const Bilateral& op, const StagedBlock<Real>& staged, const R
 }
 
 template <class Real>
-void smooth(const Bilateral& op, const Tile& input, const Tile& output, const Box& block) {
+void smooth(const Cpu& cpu, const Bilateral& op, const Tile& input, const Tile& output,
+            const Box& block) {
   const StagedBlock<Real> staged(grown(block, op.radius));
   staged.load(input, Border::nearest, op.real);
   const std::vector<Real> weights(op.weights.begin(), op.weights.end());
   const Scratch<Real> row(round_up(block.size[0], row_padding));
+  const bool takes_long = op.window_count() > 4096;
   for_each_row(block, [&](const Index& first) HWY_ATTR {
     for (int64_t x = 0; x < block.size[0]; x += lanes_of(hn::ScalableTag<Real>())) {
+      if (takes_long) cpu.poll();
       smooth_vector(op, staged, staged.at(first) + x, weights.data(), row.data() + x);
     }
     store_row(row.data(), block.size[0], output, first);
   });
 }
 
-void bilateral_block(const Bilateral& op, const Tile& input, const Tile& output, const Box& block) {
-  (op.real == PixelType::float32 ? smooth<float> : smooth<double>)(op, input, output, block);
+void bilateral_block(const Cpu& cpu, const Bilateral& op, const Tile& input, const Tile& output,
+                     const Box& block) {
+  (op.real == PixelType::float32 ? smooth<float> : smooth<double>)(cpu, op, input, output, block);
 }
 
 }  // namespace
@@ -81,7 +85,7 @@ HWY_EXPORT(bilateral_block);
 void Bilateral::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) const {
   const Index block = radius[2] > 0 ? Index{128, 8, 8} : Index{256, 32, 1};
   cpu.for_each_block(output.box, block, [&](const Box& part) {
-    HWY_DYNAMIC_DISPATCH(bilateral_block)(*this, inputs[0], output, part);
+    HWY_DYNAMIC_DISPATCH(bilateral_block)(cpu, *this, inputs[0], output, part);
   });
 }
 

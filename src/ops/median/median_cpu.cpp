@@ -131,7 +131,8 @@ HWY_NOINLINE void halve(const Median& op, const Wide* corner, const Index& strid
 }
 
 template <class Key>
-void by_halving(const Median& op, const Tile& input, const Tile& output, const Box& block) {
+void by_halving(const Cpu& cpu, const Median& op, const Tile& input, const Tile& output,
+                const Box& block) {
   using Wide = std::common_type_t<Key, std::int32_t>;
   const StagedBlock<Wide> staged(grown(block, op.radius));
   const int64_t length = staged.box().size[0];
@@ -145,6 +146,7 @@ void by_halving(const Median& op, const Tile& input, const Tile& output, const B
   for_each_row(block, [&](const Index& first) {
     const Wide* corner = staged.at(first) - staged.step(op.radius);
     for (int64_t x = 0; x < block.size[0]; x += lanes_of(hn::ScalableTag<Wide>())) {
+      cpu.poll();
       halve(op, corner + x, staged.strides(), medians.data() + x);
     }
     std::copy_n(medians.data(), block.size[0], keys.data());
@@ -152,10 +154,11 @@ void by_halving(const Median& op, const Tile& input, const Tile& output, const B
   });
 }
 
-void median_block(const Median& op, const Tile& input, const Tile& output, const Box& block) {
+void median_block(const Cpu& cpu, const Median& op, const Tile& input, const Tile& output,
+                  const Box& block) {
   Median::keys_for(input).with_key([&]<class Key>(Key) {
-    const bool is_small = op.window_count() <= max_network_window;
-    (is_small ? by_network<Key> : by_halving<Key>)(op, input, output, block);
+    if (op.window_count() <= max_network_window) return by_network<Key>(op, input, output, block);
+    by_halving<Key>(cpu, op, input, output, block);
   });
 }
 
@@ -173,7 +176,7 @@ void Median::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) con
   const int64_t side = window_count() <= 343 ? 16 : 8;
   const Index block = radius[2] > 0 ? Index{16 * side, side, side} : Index{512, 4 * side, 1};
   cpu.for_each_block(output.box, block, [&](const Box& part) {
-    HWY_DYNAMIC_DISPATCH(median_block)(*this, inputs[0], output, part);
+    HWY_DYNAMIC_DISPATCH(median_block)(cpu, *this, inputs[0], output, part);
   });
 }
 

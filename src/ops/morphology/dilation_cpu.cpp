@@ -69,7 +69,7 @@ class BlockDilation {
   }
 
   /// Here `merged` starts where a window does, and its values move back as they spread.
-  void by_moves(std::span<const Dilation::Move> moves) {
+  void by_moves(const Cpu& cpu, std::span<const Dilation::Move> moves) {
     std::vector<int64_t> offsets;
     int64_t moved = 0;
     for (const auto& [spread, y, z, rows] : moves) {
@@ -78,7 +78,9 @@ class BlockDilation {
     }
     const int64_t length = staged_.box().size[0];
     const Scratch<Key> merged(length + StagedBlock<Key>::overrun);
+    const bool takes_long = moves.size() > 1024;
     for_each_row(block_, [&](const Index& first) {
+      if (takes_long) cpu.poll();
       int64_t count = length;
       std::fill_n(merged.data(), count, lowest);
       for (std::size_t m = 0; m < moves.size(); ++m) {
@@ -125,11 +127,11 @@ class BlockDilation {
   int64_t count_ = staged_.box().count();
 };
 
-void dilate_block(const Dilation& op, std::span<const Dilation::Move> moves, const Tile& input,
-                  const Tile& output, const Box& block) {
+void dilate_block(const Cpu& cpu, const Dilation& op, std::span<const Dilation::Move> moves,
+                  const Tile& input, const Tile& output, const Box& block) {
   op.keys.with_key([&]<class Key>(Key) {
     BlockDilation<Key> dilation(op, input, output, block);
-    moves.empty() ? dilation.by_box() : dilation.by_moves(moves);
+    moves.empty() ? dilation.by_box() : dilation.by_moves(cpu, moves);
   });
 }
 
@@ -152,7 +154,7 @@ void Dilation::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& output) c
   if (radius[1] + radius[2] == 0) block[1] = 64;
   const auto steps = shape == Shape::box ? std::vector<Move>{} : moves(inputs[0].extent);
   cpu.for_each_block(output.box, block, [&](const Box& part) {
-    HWY_DYNAMIC_DISPATCH(dilate_block)(*this, steps, inputs[0], output, part);
+    HWY_DYNAMIC_DISPATCH(dilate_block)(cpu, *this, steps, inputs[0], output, part);
   });
 }
 
