@@ -89,6 +89,9 @@ void add_grey_morphology(CaseList& list) {
       morphology_case("of_one_voxel", noise({{1, 1, 1}}, int16), "dilate", {"ball", {1, 1, 0}}));
   const Volume spoilt =
       noise({{35, 15, 3}}).map(float32, [](double v) { return v > -70 ? nan : v; });
+  list.push_back(written_out(
+      "extra_of_an_infinite_foreground", row_of(PixelType::float32, {1, inf, 1, inf, inf, inf, 1}),
+      "top_hat radius=1,0 foreground=inf", row_of(PixelType::float32, {0, inf, 0, 0, 0, 0, 0})));
   list.push_back(morphology_case("extra_with_nan", spoilt, "erode", {"ball", {1, 1, 1}}));
   list.push_back(morphology_case("extra_with_nan", spoilt, "dilate", {"box", {0, 6, 0}}));
   list.push_back(morphology_case("extra", scan, "dilate", {"box", {5, 5, 5}}));

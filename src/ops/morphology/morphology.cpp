@@ -116,7 +116,10 @@ Image top_hat(const Image& image, const TopHatOptions& options) {
   if (!options.foreground)
     return cast(options.dark ? smooth - image : image - smooth, {image.type()});
   const Image changed = (smooth == *options.foreground) != (image == *options.foreground);
-  return cast(cast(changed, {image.type()}) * *options.foreground, {image.type()});
+  Expression e;
+  e.apply(Opcode::masked, e.constant(*options.foreground, image.type()),
+          e.convert(e.voxel(changed), image.type()));
+  return e.image("top_hat");
 }
 
 template <>
