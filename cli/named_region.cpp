@@ -12,18 +12,21 @@ std::vector<NamedRegion> parse_regions(const std::vector<std::string>& texts, co
   if (texts.size() > SpeckleStream::max_regions) {
     io::refuse("--region: there may be {}, not {}", SpeckleStream::max_regions, texts.size());
   }
-  const std::regex form(R"((?:([A-Za-z]\w{0,31})=)?(\d{1,9}),(\d{1,9}),(\d{1,9}),(\d{1,9}))");
+  // One kind of separator throughout, so that a decimal comma cannot pass for one.
+  const std::regex form(
+      R"((?:([A-Za-z]\w{0,31})=)?(\d{1,9})(, ?|; ?|\t)(\d{1,9})\3(\d{1,9})\3(\d{1,9})\r?)");
   std::vector<NamedRegion> regions;
   for (const std::string& text : texts) {
     std::smatch parts;
     if (!std::regex_match(text, parts, form)) {
       io::refuse(
-          "--region: '{}' is not [NAME=]X,Y,WIDTH,HEIGHT; a name is a letter and up to 31 more "
-          "letters, digits or underscores",
+          "--region: '{}' is not [NAME=]X,Y,WIDTH,HEIGHT in whole pixels; a name is a letter and "
+          "up to 31 more "
+          "ASCII letters, digits or underscores",
           text);
     }
     const auto number = [&](int part) -> std::int64_t { return std::stoi(parts[part]); };
-    const Region region{{number(2), number(3), 0}, {number(4), number(5), 1}};
+    const Region region{{number(2), number(4), 0}, {number(5), number(6), 1}};
     for (int axis = 0; axis < 2; ++axis) {
       if (region.size[axis] == 0) io::refuse("--region: {} is empty", text);
       if (region.start[axis] + region.size[axis] > frame[axis]) {

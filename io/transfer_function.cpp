@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "input_file.hpp"
-#include "text.hpp"
+#include "typed_text.hpp"
 #include "voxlane/io.hpp"
 
 namespace voxlane {
@@ -79,7 +79,8 @@ struct JsonPart {
 
   template <std::size_t Count>
   std::array<double, Count> numbers(std::string_view form) const {
-    if (!json->is_array() || json->size() != Count) refuse("{} is not {}", place, form);
+    if (!json->is_array() || json->size() < Count) refuse("{} is not {}", place, form);
+    if (json->size() > Count) refuse("{} is not {}; write decimals with a point", place, form);
     std::array<double, Count> values{};
     std::ranges::transform(items(), values.begin(), &JsonPart::number);
     return values;
@@ -164,20 +165,12 @@ struct VpLine {
   }
 };
 
-std::vector<VpLine> filled_lines_of(const std::string& text) {
+std::vector<VpLine> filled_lines_of(std::string_view text) {
   std::vector<VpLine> lines;
-  std::istringstream stream(text);
-  std::string line;
-  for (int number = 1; std::getline(stream, line); ++number) {
+  for (int number = 1; !text.empty(); ++number) {
     std::vector<double> values;
-    std::istringstream words(line);
-    for (std::string word; words >> word;) {
-      try {
-        values.push_back(parse_number(word));
-      } catch (const Error&) {
-        refuse("line {}: '{:.40}' is not a number such as -12.5", number, word);
-      }
-    }
+    std::istringstream words{std::string(take_line(text))};
+    for (std::string word; words >> word;) values.push_back(typed_number(word, number));
     if (!values.empty()) lines.push_back({number, std::move(values)});
   }
   return lines;
@@ -201,7 +194,7 @@ std::string small_text_in(const std::filesystem::path& path) {
   // A scan that is named by mistake is not read whole.
   constexpr std::uintmax_t most_bytes = 16U << 20U;
   if (std::filesystem::file_size(path) > most_bytes)
-    refuse("it is too large for a transfer function");
+    refuse("it is too large for a transfer function, which has at most {} bytes", most_bytes);
   std::ifstream file = open_for_reading(path);
   std::string text(std::istreambuf_iterator<char>(file), {});
   if (text.find('\0') != std::string::npos) refuse("it is not UTF-8 text");

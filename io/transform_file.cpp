@@ -8,11 +8,13 @@
 
 #include <cstring>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 
 #include "itk_header.hpp"
 #include "text.hpp"
 #include "transform_hdf5.hpp"
+#include "typed_text.hpp"
 
 namespace voxlane::io {
 namespace {
@@ -20,23 +22,22 @@ namespace {
 std::string bytes_in_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) refuse_with_errno();
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
+  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 std::vector<SavedTransform> transforms_in_text(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    refuse("it is UTF-16; save it as UTF-8");
   std::vector<SavedTransform> all;
   bool is_announced = false;
-  while (!text.empty()) {
-    const std::size_t end = text.find('\n');
-    const std::string_view line = text.substr(0, end);
+  for (int number = 1; !text.empty(); ++number) {
+    const std::size_t left = text.size();
+    const std::string_view line = take_line(text);
     // Nothing else shows that the last number has all its digits.
-    if (end == std::string_view::npos && !all.empty() && !trimmed(line).empty())
+    if (line.size() == left && !all.empty() && !trimmed(line).empty())
       refuse("it seems cut short: its last line has no line break");
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
 
     const std::string_view key = trimmed(line.substr(0, line.find(':')));
     std::istringstream words{std::string(between(line, ":", '\n'))};
@@ -47,7 +48,7 @@ std::vector<SavedTransform> transforms_in_text(std::string_view text) {
     }
     if (all.empty() || (key != "Parameters" && key != "FixedParameters")) continue;
     auto& numbers = key == "Parameters" ? std::get<0>(all.back().parameters) : all.back().fixed;
-    for (std::string word; words >> word;) numbers.push_back(parse_number(word));
+    for (std::string word; words >> word;) numbers.push_back(typed_number(word, number));
   }
   if (is_announced) refuse("it is cut short: a transform is announced, and does not follow");
   return all;
@@ -167,6 +168,8 @@ Image vectors_of(SavedTransform& saved, bool is_planar) {
 }
 
 Transform transform_of(SavedTransform& saved) {
+  // ITK writes none, and an empty one that is given parameters crashes it.
+  if (saved.is("CompositeTransform")) refuse("it has a CompositeTransform within another");
   if (saved.is("BSplineTransform")) {
     // Any other order is added to the name, as in "BSplineTransform_double_3_3_2".
     if (std::ranges::count(saved.type, '_') > 3) refuse("{} is not cubic", saved.type);
@@ -195,6 +198,10 @@ std::optional<Transform> read_transform_file(const std::filesystem::path& path) 
     return {};
   }
   if (all.empty()) refuse("it holds none of ITK's transforms");
+  // Each link copies the chain before it.
+  constexpr std::size_t most_links = 1000;
+  if (all.size() > most_links + 1)
+    refuse("it holds {} transforms, and a chain has at most {}", all.size() - 1, most_links);
   const bool is_chain = all[0].is("CompositeTransform");
   if (all.size() > 1 && !is_chain)
     refuse("it holds {} transforms, and no order for them", all.size());

@@ -101,7 +101,8 @@ TEST_F(TransferFiles, AMistakeInJsonIsNamedWithItsPlace) {
   EXPECT_EQ(own("2.5", "0"), "thickness: 0 mm is not over 0");
   EXPECT_EQ(own("1200", "12"), "opacity[3]: the value 12 follows 40, and values must not fall");
   EXPECT_EQ(own("0.75", "255"), "colours[1]: the colour's part 255 is not from 0 to 1");
-  EXPECT_EQ(own("-100.5", "-100,5"), "opacity[0] is not [value, opacity]");
+  EXPECT_EQ(own("-100.5", "-100,5"),
+            "opacity[0] is not [value, opacity]; write decimals with a point");
   EXPECT_EQ(own("1200", R"("1200")"), "opacity[3][0] is not a number");
   EXPECT_THAT(own("2.5,", "2.5"), HasSubstr("line 4"));
   EXPECT_THAT(own("1e3", "1e999"), HasSubstr("1e999"));
