@@ -49,11 +49,13 @@ MemoryPool::Block MemoryPool::find_or_allocate(int64_t bytes, int64_t spare) {
 }
 
 void MemoryPool::give_back(Block block) {
-  {
+  try {
     const std::scoped_lock lock(mutex_);
     live_bytes_ -= block.bytes;
-    idle_bytes_ += block.bytes;
     idle_.push_front(std::move(block));
+    idle_bytes_ += idle_.front().bytes;
+  } catch (const std::bad_alloc&) {
+    // This runs in a destructor. The block is freed, and not kept.
   }
   // Other libraries share the device.
   trim(device_.info().memory_bytes / 4);

@@ -32,11 +32,13 @@ void check_spill_room(int64_t bytes) {
 Store spill_file(const Format& format, const Box& box) {
   const auto file = std::make_shared<const os::TemporaryFile>();
   const int64_t voxel_bytes = format.voxel_bytes();
-  return {.box = box,
-          .source = {[=] { return std::make_unique<SpillReader>(file, voxel_bytes); }},
-          .write = [=](int64_t first, std::span<const std::byte> voxels) {
-            file->write(first * voxel_bytes, voxels);
-          }};
+  // Member by member: GCC 12 destroys a nested aggregate twice if a later initializer throws.
+  Store store{box};
+  store.source = {[=] { return std::make_unique<SpillReader>(file, voxel_bytes); }};
+  store.write = [=](int64_t first, std::span<const std::byte> voxels) {
+    file->write(first * voxel_bytes, voxels);
+  };
+  return store;
 }
 
 }  // namespace voxlane

@@ -1,25 +1,28 @@
 #include "graph/node.hpp"
 
-#include <algorithm>
 #include <atomic>
-#include <iterator>
 
 #include "core/grid.hpp"
 
 namespace voxlane {
 
 Node::~Node() {
-  // A loop may build a chain of any length, so the nodes must not be destroyed by recursion.
-  std::vector<std::shared_ptr<const Node>> pending = std::move(inputs);
-  pending.push_back(std::move(tiled_form));
-  while (!pending.empty()) {
-    const std::shared_ptr<const Node> node = std::move(pending.back());
-    pending.pop_back();
-    if (node.use_count() != 1) continue;
-    std::atomic_thread_fence(std::memory_order_acquire);  // after other owners' last reads
-    std::ranges::move(node->inputs, std::back_inserter(pending));
-    node->inputs.clear();
-    pending.push_back(std::move(node->tiled_form));
+  // A loop may build a chain of any length, so the nodes must not be destroyed by recursion. Memory
+  // may have run out, so those that wait are a list through their own `tiled_form`.
+  std::shared_ptr<const Node> waiting;
+  const auto let_go = [&](std::shared_ptr<const Node> node) {
+    while (node.use_count() == 1) {
+      std::atomic_thread_fence(std::memory_order_acquire);  // after other owners' last reads
+      std::swap(node->tiled_form, waiting);
+      std::swap(node, waiting);
+    }
+  };
+  let_go(std::move(tiled_form));
+  for (auto& input : inputs) let_go(std::move(input));
+  while (waiting) {
+    const std::shared_ptr<const Node> node = std::move(waiting);
+    waiting = std::move(node->tiled_form);
+    for (auto& input : node->inputs) let_go(std::move(input));
   }
 }
 
