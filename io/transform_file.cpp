@@ -110,7 +110,8 @@ Transform linear_transform(const SavedTransform& saved) {
   if (!made) refuse("ITK knows no {}", saved.type);
   made->UnRegister();  // the factory leaves a count for its caller
   auto* transform = dynamic_cast<ItkTransform*>(made.GetPointer());
-  if (!transform || !transform->IsLinear()) {
+  // This one says that it is linear, as its base class is.
+  if (!transform || !transform->IsLinear() || saved.is("AzimuthElevationToCartesianTransform")) {
     refuse("{} is not linear, a cubic BSplineTransform or a DisplacementFieldTransform",
            saved.type);
   }
@@ -123,10 +124,14 @@ Transform linear_transform(const SavedTransform& saved) {
     std::ranges::copy(numbers, list.begin());
     return list;
   };
-  transform->SetFixedParameters(as_itk(saved.fixed));
-  transform->SetParametersByValue(std::visit(as_itk, saved.parameters));
-  // ITK 5.2's VersorTransform turns about its centre only if that is set last.
-  transform->SetFixedParameters(as_itk(saved.fixed));
+  try {
+    transform->SetFixedParameters(as_itk(saved.fixed));
+    transform->SetParametersByValue(std::visit(as_itk, saved.parameters));
+    // ITK 5.2's VersorTransform turns about its centre only if that is set last.
+    transform->SetFixedParameters(as_itk(saved.fixed));
+  } catch (const itk::ExceptionObject&) {
+    refuse("its parameters are not those of a {}", saved.type);
+  }
 
   std::array<double, 9> matrix{1, 0, 0, 0, 1, 0, 0, 0, 1};
   Point offset{};

@@ -16,6 +16,11 @@ FixedParameters:
 """
 
 
+def doubling(kind):
+    matrix = "Parameters: 2 0 0 0 2 0 0 0 2 0 0 0\nFixedParameters: 0 0 0\n"
+    return f"Transform: {kind}_double_3_3\n{matrix}".encode()
+
+
 @pytest.fixture(autouse=True)
 def voxels(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -46,8 +51,10 @@ def test_a_transform_reads_the_same_however_it_was_saved(voxlane, text):
         (SHIFT.encode("utf-16"), "it is UTF-16"),
         (CHAIN + 1001 * SHIFT.encode(), "at most 1000"),
         (CHAIN + SHIFT.encode() + CHAIN, "within another"),
+        (doubling("Rigid3DTransform"), "not those of a Rigid3DTransform"),
+        (doubling("AzimuthElevationToCartesianTransform"), "is not linear"),
     ],
-    ids=["comma", "semicolon", "utf-16", "chain", "nested"],
+    ids=["comma", "semicolon", "utf-16", "chain", "nested", "not rigid", "polar"],
 )
 def test_a_transform_that_cannot_be_read_says_why(voxlane, contents, cause):
     Path("shift.tfm").write_bytes(contents)
