@@ -1,6 +1,7 @@
 #include "device/gpu_device.hpp"
 
 #include "core/check.hpp"
+#include "device/bad_kernel.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace voxlane {
@@ -31,16 +32,23 @@ std::unique_ptr<Program> GpuDevice::build(const Kernel& kernel) {
   }
   const std::string key = traits_.compiler + '\n' + kernel.source();
   const KernelCache cache;
-  std::optional<std::string> binary = cache.find(key);
-  if (!binary) {
-    binary = compile(kernel);
-    cache.store(key, *binary);
+  std::unique_ptr<Program> program;
+  try {
+    if (const auto binary = cache.find(key)) program = load(*binary, kernel);
+  } catch (const std::exception&) {
+    // A driver may refuse what another build of it compiled. Any other fault comes again below.
   }
-  auto program = load(*binary, kernel);
+  if (!program) {
+    const std::string binary = compile(kernel);
+    cache.store(key, binary);
+    program = load(binary, kernel);
+  }
   // NVIDIA's OpenCL adds a few bytes of its own, and has room for them.
   constexpr int driver_bytes = 64;
-  ensure(program->local_bytes() <= max_local_bytes + driver_bytes,
-         "a kernel needs too much local memory");
+  if (program->local_bytes() > max_local_bytes + driver_bytes) {
+    fail<BadKernel>("a kernel needs {} bytes of local memory, and may have {}",
+                    program->local_bytes(), max_local_bytes);
+  }
   return program;
 }
 

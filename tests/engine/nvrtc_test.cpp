@@ -31,7 +31,12 @@ class SourceCollector final : public GpuDevice, public FftDevice, public Texture
  private:
   struct Nothing final : Program {
     void launch(Channel& /*channel*/, int64_t /*groups*/,
-                std::span<const Argument> /*arguments*/) override {}
+                std::span<const Argument> arguments) override {
+      int64_t bytes = 0;
+      for (const auto& [buffer, value] : arguments)
+        bytes += buffer ? 8 : round_up(std::ssize(value), 8);
+      EXPECT_LE(bytes, 1024) << "OpenCL promises no more for a kernel's arguments";
+    }
     int64_t local_bytes() const override { return 0; }
   };
 

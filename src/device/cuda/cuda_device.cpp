@@ -138,9 +138,11 @@ class CudaDevice final : public GpuDevice, public FftDevice, public TextureDevic
     std::array which{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                      CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     std::array<void*, 3> values{&type, &start, &size};
-    check(driver().cuPointerGetAttributes(which.size(), which.data(), values.data(), address),
-          "to describe host memory");
-    return type == CU_MEMORYTYPE_HOST && start <= address && address + bytes <= start + size;
+    // Ordinary memory may give an error, or zeros.
+    const CUresult result =
+        driver().cuPointerGetAttributes(which.size(), which.data(), values.data(), address);
+    return result == CUDA_SUCCESS && type == CU_MEMORYTYPE_HOST && start <= address &&
+           address + bytes <= start + size;
   }
 
   int64_t free_bytes() override {
@@ -186,12 +188,12 @@ class CudaDevice final : public GpuDevice, public FftDevice, public TextureDevic
     return new_cuda_texture(context_, kernels_.get(), size);
   }
 
-  void release(const std::function<void()>& free) noexcept {
+  void release(const auto& free) noexcept {
     try {
       const Current current(context_);
       finish();
       free();
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       // The context is lost, and its memory with it.
     }
   }
@@ -203,22 +205,46 @@ class CudaDevice final : public GpuDevice, public FftDevice, public TextureDevic
   Stream kernels_{context_};
 };
 
-Candidate describe(int ordinal, const Nvrtc& nvrtc) {
-  CUdevice device = 0;
-  std::array<char, 256> model{};
-  std::size_t memory = 0;
-  check(driver().cuDeviceGet(&device, ordinal), "to find a device");
-  check(driver().cuDeviceGetName(model.data(), model.size(), device), "to describe a device");
-  check(driver().cuDeviceTotalMem(&memory, device), "to describe a device");
-  DeviceInfo info{fmt::format("cuda:{}", ordinal), model.data(), true, true,
-                  static_cast<int64_t>(memory)};
+/// The newest that still knows the GPU: CUDA 13 dropped those before 7.5, which its driver runs.
+std::pair<Nvrtc, std::string> compiler_for(int capability, const Nvrtc& newest, int cuda_major) {
   try {
-    const std::string architecture = nvrtc.architecture_option(
-        10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-        attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    return {info, [=] { return std::make_unique<CudaDevice>(info, device, nvrtc, architecture); }};
+    return {newest, newest.architecture_option(capability)};
+  } catch (const Error&) {
+    for (int major = cuda_major - 1; major >= 11; --major) {
+      try {
+        const Nvrtc older(major);
+        return {older, older.architecture_option(capability)};
+      } catch (const Error&) {
+        // It is not installed, or no help.
+      }
+    }
+    throw;
+  }
+}
+
+/// A GPU that fails does not hide the others.
+Candidate describe(int ordinal, const Nvrtc& newest, int cuda_major) {
+  DeviceInfo info{fmt::format("cuda:{}", ordinal), "GPU", false, true};
+  try {
+    CUdevice device = 0;
+    std::array<char, 256> model{};
+    std::size_t memory = 0;
+    check(driver().cuDeviceGet(&device, ordinal), "to find a device");
+    check(driver().cuDeviceGetName(model.data(), model.size(), device), "to describe a device");
+    info.description = model.data();
+    check(driver().cuDeviceTotalMem(&memory, device), "to describe a device");
+    info.memory_bytes = static_cast<int64_t>(memory);
+    if (attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_PROHIBITED) {
+      fail("its compute mode is prohibited");
+    }
+    const int capability = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    const auto compiler = compiler_for(capability, newest, cuda_major);
+    info.available = true;
+    return {info, [=] {
+              return std::make_unique<CudaDevice>(info, device, compiler.first, compiler.second);
+            }};
   } catch (const Error& error) {
-    info.available = false;
     info.description += fmt::format(": {}", error.what());
     return {info, nullptr};
   }
@@ -244,7 +270,9 @@ std::vector<Candidate> find_cuda_devices() {
   const cuda::Nvrtc nvrtc(version / 1000);
   std::vector<Candidate> found;
   found.reserve(count);
-  for (int ordinal = 0; ordinal < count; ++ordinal) found.push_back(cuda::describe(ordinal, nvrtc));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    found.push_back(cuda::describe(ordinal, nvrtc, version / 1000));
+  }
   return found;
 }
 

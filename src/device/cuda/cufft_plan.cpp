@@ -41,7 +41,8 @@ const Cufft& cufft() {
 
 void check_cufft(cufftResult result, std::string_view doing) {
   if (result == CUFFT_ALLOC_FAILED) fail<OutOfMemory>("cuFFT failed {}: out of memory", doing);
-  if (result != CUFFT_SUCCESS) fail("cuFFT failed {}: error {}", doing, static_cast<int>(result));
+  if (result == CUFFT_SUCCESS) return;
+  fail("cuFFT failed {}: error {}; method=direct does without it", doing, static_cast<int>(result));
 }
 
 template <class T>

@@ -1,9 +1,23 @@
 #include "device/cuda/driver.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/check.hpp"
 #include "device/gpu_device.hpp"
 
 namespace voxlane::cuda {
+namespace {
+
+/// After one of these, every later call in the process fails too.
+constexpr std::array lasting_errors{
+    CUDA_ERROR_ILLEGAL_ADDRESS,      CUDA_ERROR_LAUNCH_TIMEOUT,
+    CUDA_ERROR_CONTEXT_IS_DESTROYED, CUDA_ERROR_ASSERT,
+    CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+    CUDA_ERROR_MISALIGNED_ADDRESS,   CUDA_ERROR_INVALID_ADDRESS_SPACE,
+    CUDA_ERROR_INVALID_PC,           CUDA_ERROR_LAUNCH_FAILED};
+
+}  // namespace
 
 const Driver& driver() {
   static const Driver* const loaded = [] {
@@ -24,7 +38,8 @@ void check(CUresult result, std::string_view doing) {
   const std::string message = fmt::format("CUDA failed {}: {} ({})", doing,
                                           text ? text : "unknown error", static_cast<int>(result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) throw OutOfMemory(message);
-  throw Error(message);
+  if (std::ranges::count(lasting_errors, result) == 0) throw Error(message);
+  fail("{}; start a new process, or use device cpu in this one", message);
 }
 
 Current::Current(CUcontext context) : pop_(driver().cuCtxPopCurrent) {

@@ -58,7 +58,10 @@ class Current {
   explicit Current(CUcontext context);
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;
-  ~Current() { pop_(nullptr); }
+  ~Current() {
+    CUcontext popped = nullptr;
+    pop_(&popped);
+  }
 
  private:
   decltype(&::cuCtxPopCurrent) pop_;

@@ -9,6 +9,7 @@
 
 #include "core/check.hpp"
 #include "core/os.hpp"
+#include "device/bad_kernel.hpp"
 
 namespace voxlane::cuda {
 
@@ -30,6 +31,7 @@ struct Nvrtc::Functions {
   VOXLANE_IMPORT(nvrtcVersion);
 
   void check(nvrtcResult result) const {
+    if (result == NVRTC_ERROR_OUT_OF_MEMORY) fail<OutOfMemory>("NVRTC is out of host memory");
     if (result != NVRTC_SUCCESS) fail("NVRTC failed: {}", nvrtcGetErrorString(result));
   }
 
@@ -103,7 +105,8 @@ Nvrtc::Output Nvrtc::compile(const std::string& source,
       api_->nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   Output output;
   output.log = api_->text(program, api_->nvrtcGetProgramLogSize, api_->nvrtcGetProgramLog);
-  if (result == NVRTC_ERROR_COMPILATION) fail<InternalError>("a kernel is wrong:\n{}", output.log);
+  std::erase(output.log, '\0');  // which its size counts
+  if (result == NVRTC_ERROR_COMPILATION) fail<BadKernel>("a kernel is wrong:\n{}", output.log);
   api_->check(result);
 
   output.binary = api_->text(program, api_->nvrtcGetCUBINSize, api_->nvrtcGetCUBIN);

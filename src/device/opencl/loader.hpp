@@ -51,12 +51,16 @@ const Loader& loader();
 /// Throws Error or OutOfMemory, saying what voxlane was `doing`, unless `status` is a success.
 void check(cl_int status, std::string_view doing);
 
+/// The same where memory is asked for, and a lack of resources is one of memory.
+void check_allocation(cl_int status, std::string_view doing);
+
 /// Calls a clCreate function, whose last parameter receives the status.
 template <class Function, class... Args>
 auto create(std::string_view doing, Function function, Args... args) {
   cl_int status = CL_SUCCESS;
   auto* object = function(args..., &status);
-  check(status, doing);
+  constexpr bool is_memory = std::is_convertible_v<cl_mem, decltype(object)>;
+  (is_memory ? check_allocation : check)(status, doing);
   return object;
 }
 

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <mutex>
 
 #include "core/check.hpp"
+#include "device/bad_kernel.hpp"
 #include "device/gpu_device.hpp"
 #include "device/opencl/build_log.hpp"
 #include "device/opencl/image3d.hpp"
@@ -50,6 +53,14 @@ GpuTraits traits_of(cl_device_id device) {
   };
 }
 
+cl_context context_of(cl_device_id device) {
+  // With no platform named, the loader may choose any.
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, property<cl_context_properties>(device, CL_DEVICE_PLATFORM), 0};
+  return create("to open the device", loader().clCreateContext, properties.data(), 1, &device,
+                nullptr, nullptr);
+}
+
 class OpenClProgram final : public Program {
  public:
   OpenClProgram(cl_device_id device, cl_kernel kernel) : kernel_(kernel) {
@@ -90,8 +101,7 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
   OpenClDevice(const DeviceInfo& info, cl_device_id device)
       : GpuDevice(info, traits_of(device)),
         device_(device),
-        context_(create("to open the device", loader().clCreateContext, nullptr, 1, &device_,
-                        nullptr, nullptr)),
+        context_(context_of(device)),
         largest_buffer_(
             static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))) {}
 
@@ -105,8 +115,10 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
                           CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr);
     const std::scoped_lock lock(pinned_mutex_);
     pinned_[reinterpret_cast<std::uintptr_t>(memory)] = bytes;
-    return {memory, [this, buffer, unmap = loader().clEnqueueUnmapMemObject](void* mapped) {
-              unmap(kernels_.get(), static_cast<cl_mem>(buffer.get()), mapped, 0, nullptr, nullptr);
+    return {memory, [this, buffer, &api = loader()](void* mapped) {
+              api.clEnqueueUnmapMemObject(kernels_.get(), static_cast<cl_mem>(buffer.get()), mapped,
+                                          0, nullptr, nullptr);
+              api.clFlush(kernels_.get());  // or the memory stays pinned until the next work
               const std::scoped_lock forgetting(pinned_mutex_);
               pinned_.erase(reinterpret_cast<std::uintptr_t>(mapped));
             }};
@@ -119,9 +131,9 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
     return range != pinned_.end() && address + bytes <= range->first + range->second;
   }
 
-  // OpenCL cannot say what others use, so an eighth is left to them.
   bool has_addresses() const override { return false; }
 
+  // OpenCL cannot say what others use, so an eighth is left to them.
   int64_t free_bytes() override {
     const int64_t own = pool().live_bytes() + pool().idle_bytes();
     return std::max<int64_t>(info().memory_bytes / 8 * 7 - own, 0);
@@ -168,7 +180,7 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
       const std::string log = read_text([&](auto... args) {
         return loader().clGetProgramBuildInfo(created, device_, CL_PROGRAM_BUILD_LOG, args...);
       });
-      fail<InternalError>("a kernel is wrong:\n{}", with_named_lines(log, kernel.source()));
+      fail<BadKernel>("a kernel is wrong:\n{}", with_named_lines(log, kernel.source()));
     }
     check(status, "to compile a kernel");
     return program;
@@ -233,7 +245,9 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
 };
 
 bool is_gpu(cl_device_id device) {
-  return (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+  cl_device_type type = 0;  // which it stays if the device is lost
+  loader().clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr);
+  return (type & CL_DEVICE_TYPE_GPU) != 0;
 }
 
 /// GPUs first, so that plain "opencl" names one if there is one.
@@ -246,7 +260,8 @@ std::vector<cl_device_id> all_devices() {
   std::vector<cl_device_id> devices;
   for (cl_platform_id platform : platforms) {
     // A driver without its hardware is common, and no error.
-    if (loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) {
+    if (loader().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
+        count == 0) {
       continue;
     }
     devices.resize(devices.size() + count);
@@ -258,15 +273,41 @@ std::vector<cl_device_id> all_devices() {
   return devices;
 }
 
-Candidate describe(cl_device_id device, std::size_t ordinal) {
-  DeviceInfo info{fmt::format("opencl:{}", ordinal), text_property(device, CL_DEVICE_NAME), true,
-                  is_gpu(device),
-                  static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))};
+/// Throws Error, with the reason, if the device cannot run the kernels.
+void check_can_compute(cl_device_id device) {
+  if (property<cl_bool>(device, CL_DEVICE_AVAILABLE) == CL_FALSE) fail("it is not available");
+  // Both read "OpenCL [C ]major.minor", and 1.0 has only the first.
+  for (const cl_device_info which : {CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION}) {
+    const std::string version = text_property(device, which);
+    for (const char* old : {"OpenCL 1.0", "OpenCL 1.1", "OpenCL C 1.0", "OpenCL C 1.1"}) {
+      if (version.starts_with(old)) fail("it has {}, and 1.2 is needed", old);
+    }
+  }
   if (property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < group_size ||
       property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE) < max_local_bytes ||
       property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
-    info.available = false;
-    info.description += ": kernels need a compiler, 256 work-items and 32 KiB of local memory";
+    fail("kernels need a compiler, 256 work-items and 32 KiB of local memory");
+  }
+  const bool is_little_endian = property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE;
+  if (is_little_endian != (std::endian::native == std::endian::little)) {
+    fail("its byte order is not the host's");
+  }
+  if (text_property(device, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE" &&
+      text_property(device, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos) {
+    fail("kernels need 64-bit integers");
+  }
+}
+
+/// A device that fails does not hide the others.
+Candidate describe(cl_device_id device, std::size_t ordinal) {
+  DeviceInfo info{fmt::format("opencl:{}", ordinal), "device", false, is_gpu(device)};
+  try {
+    info.description = text_property(device, CL_DEVICE_NAME);
+    info.memory_bytes = static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
+    check_can_compute(device);
+    info.available = true;
+  } catch (const Error& error) {
+    info.description += fmt::format(": {}", error.what());
   }
   return {info, [=] { return std::make_unique<OpenClDevice>(info, device); }};
 }

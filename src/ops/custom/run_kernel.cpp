@@ -1,4 +1,5 @@
 #include "core/border.hpp"
+#include "device/bad_kernel.hpp"
 #include "graph/node.hpp"
 #include "ops/arguments.hpp"
 #include "ops/custom/real_type.hpp"
@@ -56,8 +57,7 @@ struct CallersKernel final : Op {
       if (inputs.size() == 1) return launch();
       kernel.define("With", inputs[1].type);
       launch(inputs[1]);
-    } catch (const InternalError& error) {
-      // Only here is a kernel that does not compile the caller's to put right.
+    } catch (const BadKernel& error) {
       fail("run_kernel: {}", error.what());
     }
   }
