@@ -120,7 +120,9 @@ TEST_F(TransferFiles, AMistakeInAVpFileIsNamedWithItsLine) {
     return cause("a.vp", "\n" + with_each(vp_transfer, old, fresh));
   };
   EXPECT_EQ(vp("0.15\n", ""), "it has 8 lines of numbers, and a .vp file has 9");
-  EXPECT_EQ(vp("0.15", "0,15"), "line 5: '0,15' is not a number such as -12.5");
+  EXPECT_EQ(vp("0.15", "0,15"),
+            "line 5: '0,15' is not a number such as -12.5; write decimals with a point, and part "
+            "numbers with spaces");
   EXPECT_EQ(vp(" 0.75", ""), "line 10: it promises 8 numbers and has 7");
   EXPECT_EQ(vp("8 -100.5 0", "7 0"), "line 8: 7 numbers do not make points of 2 each");
   EXPECT_EQ(vp("1200 1", "1200 1.5"), "line 8, point 4: the opacity 1.5 is not from 0 to 1");
@@ -135,7 +137,8 @@ TEST_F(TransferFiles, OtherFilesAreRefused) {
   EXPECT_EQ(cause_at(folder / "none.vp"), "No such file or directory");
   EXPECT_EQ(cause_at(folder), "Is a directory");
   fs::resize_file(save("scan.nii", "1"), 17U << 20U);
-  EXPECT_EQ(cause_at(folder / "scan.nii"), "it is too large for a transfer function");
+  EXPECT_EQ(cause_at(folder / "scan.nii"),
+            "it is too large for a transfer function, which has at most 16777216 bytes");
 }
 
 }  // namespace
