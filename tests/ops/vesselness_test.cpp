@@ -221,6 +221,13 @@ TEST(Vesselness, AnswersAlikeToTubesAlongEachAxisAtTheirOwnScale) {
   }
 }
 
+TEST(Vesselness, TakesItsScalesInEitherOrder) {
+  const Image scan = noise({.size = {23, 21, 19}}).image();
+  const Context context({.device = "cpu"});
+  EXPECT_EQ(vesselness(scan, {.sigmas = {1, 2, 3}, .with_scale = true}).to_vector<float>(context),
+            vesselness(scan, {.sigmas = {3, 2, 1}, .with_scale = true}).to_vector<float>(context));
+}
+
 TEST(Vesselness, TakesNoMoreMemoryForMoreScales) {
   const Image scan = noise({.size = {128, 128, 128}}, uint8).image();
   const auto peak_for = [&](std::vector<double> sigmas, int64_t budget) {
