@@ -6,7 +6,7 @@ TOO_SLOW := Large.*:*x70000*:*thousands*:*ManyRandom*:*DenseNetwork*:*MostOfADig
 TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
 .PHONY: build demo test test-suites test-sanitized test-races test-python itk-examples
-.PHONY: test-itk-examples test-itk-5.4 lint bench bench-itk bench-registration docs clean
+.PHONY: test-itk-examples test-itk-5.4 fuzz lint bench bench-itk bench-registration docs clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-races test-python)
 .NOTPARALLEL:
 endif
@@ -58,6 +58,12 @@ test-itk-5.4:
 	cmake --preset itk-5.4 --log-level=ERROR
 	cmake --build build/itk-5.4
 	ctest --test-dir build/itk-5.4 --output-on-failure --parallel 2 --tests-regex '^(cpu|io|itk)$$'
+
+fuzz:
+	scripts/install-packages build fuzz
+	cmake -S fuzz --preset fuzz
+	cmake --build build/fuzz
+	ctest --test-dir build/fuzz --output-on-failure
 
 lint: build/venv/installed
 	scripts/install-packages build lint

@@ -10,7 +10,7 @@
 #include <span>
 
 #include "cells.hpp"
-#include "inputs.hpp"
+#include "text.hpp"
 #include "voxlane/error.hpp"
 
 namespace voxlane::cli {
@@ -58,7 +58,7 @@ bool looks_numeric(std::string_view cell) {
 }  // namespace
 
 bool is_point_file(const std::filesystem::path& path) {
-  const std::string extension = lower_case_extension(path);
+  const std::string extension = io::lower_case(path.extension().string());
   return std::ranges::count(std::array{".csv", ".tsv", ".txt", ".pts", ".fcsv"}, extension) > 0;
 }
 
