@@ -1,6 +1,6 @@
 # Naming the components keeps FFTW and the rest of ITK out.
-find_package(ITK 5.2 REQUIRED COMPONENTS ITKIONRRD ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
-             ITKTransformFactory ITKHDF5)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKNrrdIO ITKIOMeta ITKNIFTI ITKGDCM ITKPNG ITKJPEG
+             ITKExpat ITKTransformFactory ITKHDF5)
 # From ITK 5.4 on the transforms' module depends on it all the same, though nothing here does.
 list(FILTER ITK_LIBRARIES EXCLUDE REGEX "Convolution|FFT|fftw")
 # 4.5 brought error handlers for each file.
@@ -15,32 +15,42 @@ target_link_libraries(voxlane_staging PRIVATE voxlane fmt::fmt)
 set_target_properties(voxlane_staging PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 add_library(voxlane_io SHARED
+  contents.cpp
   decode.cpp
+  dicom_elements.cpp
   dicom_file.cpp
+  dicom_folder.cpp
+  dicom_fragments.cpp
+  dicom_frames.cpp
   dicom_series.cpp
   gzip.cpp
   html.cpp
   input_file.cpp
   io.cpp
-  itk_header.cpp
   jpeg.cpp
   meta_image.cpp
+  nifti_header.cpp
   nifti_read.cpp
   nifti_write.cpp
   nrrd.cpp
+  ome.cpp
   open_file.cpp
   png.cpp
   raster.cpp
+  raw.cpp
   registration_files.cpp
   registration_json.cpp
   registration_report.cpp
   registration_views.cpp
+  regrid.cpp
   slice_folder_read.cpp
   slice_folder_write.cpp
+  slice_names.cpp
   space.cpp
   stack.cpp
   tiff_description.cpp
   tiff_file.cpp
+  tiff_pages.cpp
   tiff_read.cpp
   tiff_write.cpp
   transfer_function.cpp

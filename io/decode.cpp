@@ -14,6 +14,9 @@ namespace {
 /// How much is read at once for conversion: enough slices for several cores to decode.
 constexpr std::int64_t conversion_bytes = 8 << 20;
 
+/// About what a pass through a compressed file keeps.
+constexpr std::int64_t pass_bytes = 1 << 19;
+
 struct Range {
   double min = 0;
   double max = 0;
@@ -214,7 +217,9 @@ Volume decoded(Volume volume, std::int64_t max_held_bytes) {
     volume = narrowed(may_hold ? held_in_memory(volume) : volume);
   }
   if (!planar) return volume;
-  return interleaved(may_hold && volume.in_order ? held_in_memory(volume) : volume);
+  // A header can claim thousands of small planes, whose passes would take more than they hold.
+  const bool is_held = may_hold || volume.byte_count() / volume.components < pass_bytes;
+  return interleaved(is_held && volume.in_order ? held_in_memory(volume) : volume);
 }
 
 }  // namespace voxlane::io

@@ -1,17 +1,19 @@
 #include "dicom_file.hpp"
 
-#include <gdcmPixmapReader.h>
+#include <gdcmPixmap.h>
 #include <gdcmReader.h>
-#include <gdcmSequenceOfItems.h>
+#include <gdcmSequenceOfFragments.h>
 #include <gdcmTrace.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <limits>
 #include <mutex>
-#include <ranges>
 #include <utility>
 
+#include "dicom_elements.hpp"
+#include "dicom_fragments.hpp"
+#include "dicom_tags.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "refuse.hpp"
@@ -21,123 +23,6 @@ namespace voxlane::io {
 namespace {
 
 namespace fs = std::filesystem;
-using gdcm::DataSet;
-
-/// Group and element, from part 6 of the standard.
-enum class Tag : std::uint32_t {
-  image_type = 0x0008'0008,
-  slice_thickness = 0x0018'0050,
-  imager_pixel_spacing = 0x0018'1164,
-  series_uid = 0x0020'000e,
-  series_number = 0x0020'0011,
-  position = 0x0020'0032,
-  orientation = 0x0020'0037,
-  plane_position = 0x0020'9113,
-  plane_orientation = 0x0020'9116,
-  samples_per_pixel = 0x0028'0002,
-  photometric = 0x0028'0004,
-  number_of_frames = 0x0028'0008,
-  rows = 0x0028'0010,
-  columns = 0x0028'0011,
-  pixel_spacing = 0x0028'0030,
-  bits_allocated = 0x0028'0100,
-  bits_stored = 0x0028'0101,
-  high_bit = 0x0028'0102,
-  pixel_representation = 0x0028'0103,
-  rescale_intercept = 0x0028'1052,
-  rescale_slope = 0x0028'1053,
-  modality_lut = 0x0028'3000,
-  pixel_measures = 0x0028'9110,
-  value_transformation = 0x0028'9145,
-  dose_scaling = 0x3004'000e,
-  shared_groups = 0x5200'9229,
-  per_frame_groups = 0x5200'9230,
-  pixel_data = 0x7fe0'0010,
-};
-
-gdcm::Tag to_gdcm(Tag tag) {
-  return {static_cast<std::uint32_t>(tag)};
-}
-
-std::string_view bytes_in(const DataSet& set, Tag tag) {
-  if (!set.FindDataElement(to_gdcm(tag))) return {};
-  const gdcm::ByteValue* value = set.GetDataElement(to_gdcm(tag)).GetByteValue();
-  return value ? std::string_view(value->GetPointer(), value->GetLength()) : std::string_view();
-}
-
-std::string_view text_in(const DataSet& set, Tag tag) {
-  return trimmed(bytes_in(set, tag));
-}
-
-int short_in(const DataSet& set, Tag tag, std::uint16_t absent = 0) {
-  const std::string_view bytes = bytes_in(set, tag);
-  if (bytes.size() == sizeof absent) std::memcpy(&absent, bytes.data(), sizeof absent);
-  return absent;
-}
-
-/// Exactly `count` numbers, or none.
-std::vector<double> numbers_in(const DataSet& set, Tag tag, std::size_t count) {
-  std::vector<double> numbers;
-  for (const auto part : std::views::split(text_in(set, tag), '\\'))
-    numbers.push_back(parse_number({part.begin(), part.end()}));
-  if (!numbers.empty() && numbers.size() != count) refuse("a DICOM tag has too few or many values");
-  return numbers;
-}
-
-std::vector<DataSet> items_in(const DataSet& set, Tag tag) {
-  std::vector<DataSet> items;
-  if (!set.FindDataElement(to_gdcm(tag))) return items;
-  if (const auto sequence = set.GetDataElement(to_gdcm(tag)).GetValueAsSQ())
-    for (const gdcm::Item& item : sequence->Items) items.push_back(item.GetNestedDataSet());
-  return items;
-}
-
-/// Lets an enhanced file's functional groups override `tags`, which then read as a classic file's.
-DataSet with_groups(DataSet tags, const DataSet& groups) {
-  for (const Tag group : {Tag::plane_position, Tag::plane_orientation, Tag::pixel_measures,
-                          Tag::value_transformation})
-    for (const DataSet& item : items_in(groups, group))
-      for (const gdcm::DataElement& element : item.GetDES()) tags.Replace(element);
-  return tags;
-}
-
-DicomFrame frame_from(const DataSet& tags) {
-  if (!items_in(tags, Tag::modality_lut).empty())
-    refuse("a modality lookup table is not supported");
-  DicomFrame frame;
-  if (const auto p = numbers_in(tags, Tag::position, 3); !p.empty()) {
-    frame.has_position = true;
-    frame.position = {p[0], p[1], p[2]};
-  }
-  if (const auto o = numbers_in(tags, Tag::orientation, 6); !o.empty()) {
-    frame.x_axis = {o[0], o[1], o[2]};
-    frame.y_axis = {o[3], o[4], o[5]};
-  }
-  // The distance between rows comes first.
-  for (const Tag tag : {Tag::imager_pixel_spacing, Tag::pixel_spacing})
-    if (const auto s = numbers_in(tags, tag, 2); !s.empty()) frame.spacing = {s[1], s[0], 1};
-  if (const double thickness = number_or(text_in(tags, Tag::slice_thickness), 0); thickness > 0)
-    frame.spacing[2] = thickness;
-  const double dose_scaling = number_or(text_in(tags, Tag::dose_scaling), 1);
-  frame.rescale = {number_or(text_in(tags, Tag::rescale_slope), dose_scaling),
-                   number_or(text_in(tags, Tag::rescale_intercept), 0)};
-  return frame;
-}
-
-std::vector<DicomFrame> frames_in(const DataSet& file) {
-  DataSet shared = file;
-  for (const DataSet& groups : items_in(file, Tag::shared_groups))
-    shared = with_groups(shared, groups);
-  std::vector<DicomFrame> frames;
-  for (const DataSet& groups : items_in(file, Tag::per_frame_groups))
-    frames.push_back(frame_from(with_groups(shared, groups)));
-  if (frames.empty()) frames.push_back(frame_from(shared));
-
-  const double count = number_or(text_in(file, Tag::number_of_frames), 1);
-  if (count != static_cast<double>(frames.size()))
-    refuse("its {} frames do not each have a position", count);
-  return frames;
-}
 
 Layout frame_layout_in(const DataSet& tags) {
   if (text_in(tags, Tag::image_type).find("MOSAIC") != std::string_view::npos)
@@ -150,8 +35,11 @@ Layout frame_layout_in(const DataSet& tags) {
   const int bits = short_in(tags, Tag::bits_allocated);
   if (bits != 8 && bits != 16 && bits != 32) refuse("its {}-bit pixel type is not supported", bits);
   const int used = short_in(tags, Tag::bits_stored);
-  if (used > bits || short_in(tags, Tag::high_bit) != used - 1)
+  if (used < 1 || used > bits || short_in(tags, Tag::high_bit) != used - 1)
     refuse("its Bits Stored and High Bit do not agree");
+  if (short_in(tags, Tag::pixel_representation) > 1 ||
+      short_in(tags, Tag::planar_configuration) > 1)
+    refuse("its Pixel Representation or Planar Configuration is neither 0 nor 1");
   const auto kind = short_in(tags, Tag::pixel_representation) == 0
                         ? ValueType::Kind::unsigned_integer
                         : ValueType::Kind::signed_integer;
@@ -160,63 +48,118 @@ Layout frame_layout_in(const DataSet& tags) {
           components};
 }
 
-/// GDCM sizes its buffers by the tags, and lets a JPEG or JPEG-LS frame header overrun them.
-void check_jpeg_header(std::string_view data, const Layout& layout) {
-  const auto byte = [&](std::size_t at) { return int{static_cast<unsigned char>(data[at])}; };
-  const auto word = [&](std::size_t at) { return 256 * byte(at) + byte(at + 1); };
-  if (!data.starts_with("\xff\xd8\xff")) return;
-  for (std::size_t at = 2; at + 10 <= data.size() && byte(at) == 0xff;) {
-    const int marker = byte(at + 1);
-    if (marker == 0xf7 || (marker >= 0xc0 && marker <= 0xc3)) {
-      if (byte(at + 4) < 2 || byte(at + 4) > std::min(8 * layout.type.bytes, 16) ||
-          word(at + 5) != layout.geometry.size[1] || word(at + 7) != layout.geometry.size[0] ||
-          byte(at + 9) != layout.components)
-        refuse("its JPEG data does not have the precision or size that its tags give");
-      return;
-    }
-    at += marker == 0xff ? 1 : 2 + word(at + 2);
+/// The modality lookup table, which gives each stored value its measured one.
+struct ValueTable {
+  std::int64_t first_stored = 0;
+  /// Empty if the file has no table.
+  std::vector<std::uint16_t> entries{};
+};
+
+ValueTable value_table_in(const DataSet& tags) {
+  const std::vector<DataSet> items = items_in(tags, Tag::modality_lut);
+  if (items.empty()) return {};
+  const auto descriptor = binaries_in<std::uint16_t>(items[0], Tag::lut_descriptor);
+  if (descriptor.size() != 3) refuse("its modality lookup table is damaged");
+  const std::size_t count = descriptor[0] == 0 ? 65536 : descriptor[0];
+  const bool is_signed = short_in(tags, Tag::pixel_representation) != 0;
+  ValueTable table{is_signed ? static_cast<std::int16_t>(descriptor[1]) : descriptor[1],
+                   binaries_in<std::uint16_t>(items[0], Tag::lut_data)};
+  // Entries of 8 bits are packed two to a word, or by some writers one.
+  if (descriptor[2] == 8 && table.entries.size() < count) {
+    const auto packed = binaries_in<std::uint8_t>(items[0], Tag::lut_data);
+    table.entries.assign(packed.begin(), packed.end());
+  }
+  if (table.entries.size() < count) refuse("its modality lookup table is damaged");
+  table.entries.resize(count);
+  return table;
+}
+
+/// Values beyond the table take its first or last entry.
+Raster looked_up(const Raster& stored, const ValueTable& table) {
+  Raster measured({stored.geometry, value_type_of<std::uint16_t>(), stored.components});
+  with_type(stored.type, [&]<class T>(T) {
+    std::ranges::transform(stored.values<T>(), measured.values<std::uint16_t>().begin(),
+                           [&](T value) {
+                             return table.entries[std::clamp<std::int64_t>(
+                                 static_cast<std::int64_t>(value) - table.first_stored, 0,
+                                 std::ssize(table.entries) - 1)];
+                           });
+  });
+  return measured;
+}
+
+/// An image that was cut short must not pass for a report, and drop out of its series.
+bool is_no_image(const DicomOutline& outline) {
+  if (outline.sop_class.empty()) return false;
+  const gdcm::MediaStorage storage = gdcm::MediaStorage::GetMSType(outline.sop_class.c_str());
+  if (storage.IsUndefined())
+    return !outline.has_rows && !outline.may_have_pixels && !outline.is_deflated &&
+           outline.damage.empty();
+  return !gdcm::MediaStorage::IsImage(storage) && !(outline.has_rows && outline.may_have_pixels) &&
+         (!outline.has_rows || outline.damage.empty());
+}
+
+DicomFile identity_in(const DataSet& tags, const fs::path& path, const FileState& state) {
+  const auto text = [&](Tag tag) { return std::string(text_in(tags, tag)); };
+  const double number = try_number(text(Tag::series_number)).value_or(0);
+  return {
+      .path = path,
+      .state = state,
+      .instance_uid = text(Tag::instance_uid),
+      .series_uid = text(Tag::series_uid),
+      .series_number = static_cast<std::int64_t>(std::clamp(number, -1e12, 1e12)),
+      .modality = text(Tag::modality),
+      .series_description = text(Tag::series_description),
+      .patient_name = text(Tag::patient_name),
+      .frame_layout = {{.size = {short_in(tags, Tag::columns), short_in(tags, Tag::rows), 1}}, {}}};
+}
+
+/// `stream` is at the pixels.
+void add_frames(DicomFile& file, const gdcm::File& parsed, std::istream& stream) {
+  const DataSet& tags = parsed.GetDataSet();
+  file.frame_layout = frame_layout_in(tags);
+  file.bits_used = short_in(tags, Tag::bits_stored);
+  Layout all = file.frame_layout;
+  all.geometry.size[2] = count_or(text_in(tags, Tag::number_of_frames), 1);
+  const gdcm::TransferSyntax& syntax = parsed.GetHeader().GetDataSetTransferSyntax();
+  if (all.type.bytes == 4 && syntax == gdcm::TransferSyntax::ExplicitVRBigEndian)
+    refuse("its pixels are 32-bit and big-endian, whose halves writers put in either order");
+  if (syntax.IsEncapsulated()) {
+    check_fragments(stream, all, syntax == gdcm::TransferSyntax::RLELossless);
+  } else {
+    check_file_holds(all.byte_count(), file.state.size - stream.tellg());
+  }
+  if (all.byte_count() > std::numeric_limits<std::uint32_t>::max())
+    refuse("its frames take over 4 GiB, which GDCM cannot decode");
+  if (!value_table_in(tags).entries.empty()) {
+    file.frame_layout.type = value_type_of<std::uint16_t>();
+    file.bits_used = 16;
+  }
+  file.frames = frames_in(tags, all.geometry.size[2]);
+}
+
+/// Turns planes of colours into colours side by side.
+void interleave_frames(const Raster& frames) {
+  for (std::int64_t z = 0; z < frames.geometry.size[2]; ++z) {
+    const std::span<std::byte> frame = frames.slice(z);
+    const std::vector planes(frame.begin(), frame.end());
+    const std::size_t length = planes.size() / frames.components;
+    for (int colour = 0; colour < frames.components; ++colour)
+      insert_component(frames, colour, std::span(planes).subspan(colour * length, length), frame);
   }
 }
 
-/// Compressed pixels are a run of items, each with a tag and a length, closed by a delimiter.
-void check_fragments(std::istream& stream, const Layout& layout) {
-  std::array<std::uint32_t, 2> tag_and_length{};
-  constexpr std::uint32_t item = 0xe000'fffe;
-  constexpr std::uint32_t delimiter = 0xe0dd'fffe;
-  do {
-    // Only a few tables come before the frame header.
-    std::string start(std::min(tag_and_length[1], 4096U), '\0');
-    if (stream.read(start.data(), std::ssize(start))) check_jpeg_header(start, layout);
-    stream.seekg(tag_and_length[1] - std::ssize(start), std::ios::cur);
-    stream.read(reinterpret_cast<char*>(tag_and_length.data()), sizeof tag_and_length);
-  } while (stream && tag_and_length[0] == item);
-  if (!stream || tag_and_length[0] != delimiter) refuse("its pixel data is truncated");
-}
-
-/// GDCM fails an assertion on an undefined length where the standard allows none. Walks the
-/// elements, into sequences too, for as long as they are explicit-VR little-endian.
-void check_elements(std::ifstream stream) {
-  struct {
-    std::uint16_t group, element;
-    std::array<char, 2> vr;
-    std::uint16_t length;
-  } head{};
-  if (!stream.seekg(128).read(reinterpret_cast<char*>(&head), 4) ||
-      std::memcmp(&head, "DICM", 4) != 0)
-    return;
-  while (stream.read(reinterpret_cast<char*>(&head), sizeof head)) {
-    if (head.group == 0xfffe) continue;  // An item or a delimiter.
-    const std::string vr(head.vr.begin(), head.vr.end());
-    if (gdcm::Tag(head.group, head.element) == to_gdcm(Tag::pixel_data) ||
-        !gdcm::VR::IsValid(vr.c_str()))
-      return;
-    std::uint32_t length = head.length;
-    if (gdcm::VR::GetLength(gdcm::VR::GetVRType(vr.c_str())) == sizeof length)
-      stream.read(reinterpret_cast<char*>(&length), sizeof length);
-    if (vr == "SQ") continue;
-    if (gdcm::VL(length).IsUndefined() && vr != "UN")
-      refuse("its element ({:04x},{:04x}) is damaged", head.group, head.element);
-    stream.seekg(length, std::ios::cur);
+/// GDCM throws its own exceptions, and the standard library's, at some damage.
+template <class Work>
+auto catching_gdcm(const Work& work) {
+  try {
+    return work();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
+    refuse("it is damaged, and GDCM cannot parse it");
   }
 }
 
@@ -226,6 +169,91 @@ void silence_gdcm() {
     gdcm::Trace::WarningOff();
     gdcm::Trace::ErrorOff();
   });
+}
+
+std::optional<DicomFile> inspected(const fs::path& path) {
+  const FileState state = state_of(path);
+  std::ifstream stream = open_for_reading(path);
+  const DicomOutline outline = outline_of_dicom(stream, state.size);
+  if (is_no_image(outline)) return std::nullopt;
+  if (!outline.damage.empty()) refuse("{}", outline.damage);
+  if (outline.is_deflated) refuse("its deflated transfer syntax is not supported");
+  if (outline.has_float_pixels) refuse("its floating-point pixel data is not supported");
+  if (!outline.may_have_pixels) refuse("it is truncated, or DICOM without pixel data");
+
+  // Left to itself, GDCM fails an assertion at some unexpected ends of file.
+  stream.exceptions(std::ios::failbit);
+  gdcm::Reader reader;
+  reader.SetStream(stream.seekg(0));
+  const bool at_pixels = reader.ReadUpToTag(to_gdcm(Tag::pixel_data), {to_gdcm(Tag::pixel_data)});
+  stream.exceptions({});
+  if (!at_pixels || !stream) refuse("it is truncated, or DICOM without pixel data");
+
+  DicomFile file = identity_in(reader.GetFile().GetDataSet(), path, state);
+  try {
+    add_frames(file, reader.GetFile(), stream);
+  } catch (const Error& error) {
+    file.refusal = error.what();
+  }
+  return file;
+}
+
+/// gdcm::PixmapReader would do this, but it fails assertions on tags that decoding does not need.
+void describe_pixels(gdcm::Pixmap& pixmap, const gdcm::File& parsed, const Layout& layout) {
+  const DataSet& tags = parsed.GetDataSet();
+  const gdcm::TransferSyntax& syntax = parsed.GetHeader().GetDataSetTransferSyntax();
+  const Index& size = layout.geometry.size;
+  const auto field = [&](Tag tag) { return binary_in<std::uint16_t>(tags, tag); };
+  pixmap.SetTransferSyntax(syntax);
+  pixmap.SetNeedByteSwap(syntax == gdcm::TransferSyntax::ImplicitVRBigEndianPrivateGE ||
+                         syntax == gdcm::TransferSyntax::ImplicitVRBigEndianACRNEMA);
+  pixmap.SetNumberOfDimensions(size[2] > 1 ? 3 : 2);
+  for (unsigned axis = 0; axis < pixmap.GetNumberOfDimensions(); ++axis)
+    pixmap.SetDimension(axis, static_cast<unsigned>(size[axis]));
+  pixmap.SetPixelFormat(gdcm::PixelFormat(layout.components, field(Tag::bits_allocated),
+                                          field(Tag::bits_stored), field(Tag::high_bit),
+                                          field(Tag::pixel_representation)));
+  pixmap.SetPhotometricInterpretation(layout.components == 1
+                                          ? gdcm::PhotometricInterpretation::MONOCHROME2
+                                          : gdcm::PhotometricInterpretation::RGB);
+  if (layout.components > 1) pixmap.SetPlanarConfiguration(field(Tag::planar_configuration));
+  pixmap.SetDataElement(tags.GetDataElement(to_gdcm(Tag::pixel_data)));
+}
+
+/// None for pixels that are not compressed.
+std::vector<std::string_view> fragments_of(const gdcm::DataElement& pixels) {
+  std::vector<std::string_view> fragments;
+  if (const gdcm::SequenceOfFragments* sequence = pixels.GetSequenceOfFragments()) {
+    for (const gdcm::Fragment& fragment : std::ranges::subrange(sequence->Begin(), sequence->End()))
+      if (const gdcm::ByteValue* bytes = fragment.GetByteValue())
+        fragments.emplace_back(bytes->GetPointer(), bytes->GetLength());
+  }
+  return fragments;
+}
+
+Raster decoded_frames(const DicomFile& file) {
+  std::ifstream stream = open_for_reading(file.path);
+  gdcm::Reader reader;
+  reader.SetStream(stream);
+  const bool is_parsed = reader.ReadUpToTag(to_gdcm(Tag::pixel_data));
+  const DataSet& tags = reader.GetFile().GetDataSet();
+  if (!is_parsed || !tags.FindDataElement(to_gdcm(Tag::pixel_data)))
+    refuse("its pixel data cannot be parsed");
+
+  Layout layout = frame_layout_in(tags);
+  layout.geometry.size[2] = std::ssize(file.frames);
+  gdcm::Pixmap pixmap;
+  describe_pixels(pixmap, reader.GetFile(), layout);
+  const gdcm::ByteValue* plain = pixmap.GetDataElement().GetByteValue();
+  if (std::cmp_not_equal(pixmap.GetBufferLength(), layout.byte_count()) ||
+      (plain != nullptr && std::cmp_less(std::uint32_t{plain->GetLength()}, layout.byte_count())))
+    refuse("its pixel data does not have the size that its tags give");
+  check_jpeg_scans(fragments_of(pixmap.GetDataElement()));
+  Raster frames(layout);
+  if (!pixmap.GetBuffer(frames.values<char>().data())) refuse("its pixel data cannot be decoded");
+  if (layout.components > 1 && pixmap.GetPlanarConfiguration() == 1) interleave_frames(frames);
+  const ValueTable table = value_table_in(tags);
+  return table.entries.empty() ? frames : looked_up(frames, table);
 }
 
 }  // namespace
@@ -240,69 +268,13 @@ bool is_dicom(const fs::path& path) {
 
 std::optional<DicomFile> inspect_dicom(const fs::path& path) {
   silence_gdcm();
-  const FileState state = state_of(path);
-  check_elements(open_for_reading(path));
-  std::ifstream stream = open_for_reading(path);
-  // Left to itself, GDCM fails an assertion at some unexpected ends of file.
-  stream.exceptions(std::ios::failbit);
-  gdcm::Reader reader;
-  reader.SetStream(stream);
-  const bool at_pixels = reader.ReadUpToTag(to_gdcm(Tag::pixel_data), {to_gdcm(Tag::pixel_data)});
-  stream.exceptions({});
-  const DataSet& tags = reader.GetFile().GetDataSet();
-  const gdcm::FileMetaInformation& meta = reader.GetFile().GetHeader();
-  if (short_in(tags, Tag::rows) == 0) {
-    // An image that was cut short must not pass for a report, and drop out of its series.
-    const gdcm::MediaStorage storage = meta.GetMediaStorage();
-    if (!storage.IsUndefined() && !gdcm::MediaStorage::IsImage(storage)) return std::nullopt;
-  }
-  if (!at_pixels || !stream) refuse("it is truncated, or DICOM without pixel data");
-
-  DicomFile file{path,
-                 state,
-                 std::string(text_in(tags, Tag::series_uid)),
-                 number_or(text_in(tags, Tag::series_number), 0),
-                 frame_layout_in(tags),
-                 short_in(tags, Tag::bits_stored),
-                 frames_in(tags)};
-  const gdcm::TransferSyntax& syntax = meta.GetDataSetTransferSyntax();
-  const std::int64_t promised = file.frame_layout.byte_count() * std::ssize(file.frames);
-  const std::int64_t stored = state.size - stream.tellg();
-  if (syntax.IsEncapsulated()) {
-    check_fragments(stream, file.frame_layout);
-  } else {
-    check_file_holds(promised, stored);
-  }
-  return file;
+  return catching_gdcm([&] { return inspected(path); });
 }
 
 Raster decode_dicom(const DicomFile& file) {
   // GDCM must not meet a file that has not been inspected.
   if (state_of(file.path) != file.state) refuse_as_changed();
-  std::ifstream stream = open_for_reading(file.path);
-  gdcm::PixmapReader reader;
-  reader.SetStream(stream);
-  if (!reader.Read()) refuse("its pixel data cannot be parsed");
-
-  const gdcm::Pixmap& pixmap = reader.GetPixmap();
-  Layout layout = file.frame_layout;
-  layout.geometry.size[2] = std::ssize(file.frames);
-  const gdcm::ByteValue* plain = pixmap.GetDataElement().GetByteValue();
-  if (std::cmp_not_equal(pixmap.GetBufferLength(), layout.byte_count()) ||
-      (plain != nullptr && std::cmp_less(std::uint32_t{plain->GetLength()}, layout.byte_count())))
-    refuse("its pixel data does not have the size that its tags give");
-  Raster decoded(layout);
-  if (!pixmap.GetBuffer(decoded.values<char>().data())) refuse("its pixel data cannot be decoded");
-
-  if (layout.components == 1 || pixmap.GetPlanarConfiguration() != 1) return decoded;
-  for (std::int64_t z = 0; z < layout.geometry.size[2]; ++z) {
-    const std::span<std::byte> frame = decoded.slice(z);
-    const std::vector planes(frame.begin(), frame.end());
-    const std::size_t length = planes.size() / layout.components;
-    for (int colour = 0; colour < layout.components; ++colour)
-      insert_component(layout, colour, std::span(planes).subspan(colour * length, length), frame);
-  }
-  return decoded;
+  return catching_gdcm([&] { return decoded_frames(file); });
 }
 
 }  // namespace voxlane::io

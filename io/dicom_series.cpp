@@ -1,5 +1,6 @@
-// Stacks DICOM frames into a volume by their positions alone, and refuses frames that do not lie
-// on one regular grid.
+// Stacks DICOM frames into volumes by their positions alone, and says if those are no regular grid.
+
+#include "dicom_series.hpp"
 
 #include <fmt/format.h>
 
@@ -7,180 +8,203 @@
 #include <map>
 #include <numbers>
 #include <ranges>
+#include <set>
 
-#include "dicom_file.hpp"
-#include "formats.hpp"
 #include "refuse.hpp"
 #include "stack.hpp"
-#include "text.hpp"
 
 namespace voxlane::io {
 namespace {
 
 namespace fs = std::filesystem;
+using Slices = std::vector<DicomSlice>;
 
 /// How far a slice may lie from its place on the grid, in voxels. Scanners round positions.
 constexpr double position_tolerance = 0.05;
 
-struct Slice : DicomFrame {
-  std::size_t file = 0;
-  std::int64_t frame = 0;
-};
+constexpr std::string_view repeats = "it has several images per slice position";
 
-/// Stray files are passed over, but not a slice that was cut short. macOS leaves "._" twins.
-bool claims_to_be_dicom(const fs::path& path) {
-  const std::string name = lower_case(path.filename().string());
-  return name.ends_with(".dcm") && !name.starts_with("._");
+Vector normal_of(const DicomSlice& slice) {
+  return normalised(cross(slice->x_axis, slice->y_axis));
 }
 
-std::vector<DicomFile> images_at(const fs::path& source) {
-  std::vector<fs::path> paths;
-  if (fs::is_directory(source)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(source))
-      if (entry.is_regular_file()) paths.push_back(entry.path());
-    std::ranges::sort(paths);
-  } else {
-    paths.push_back(source);
-  }
-
-  std::vector<DicomFile> images;
-  for (const fs::path& path : paths) {
-    naming_the_slice(path, source, [&] {
-      if (is_dicom(path)) {
-        if (auto image = inspect_dicom(path)) images.push_back(std::move(*image));
-      } else if (claims_to_be_dicom(path)) {
-        refuse("it is truncated, or not DICOM");
-      }
-    });
-  }
-  if (images.empty()) refuse("it holds no DICOM object with pixel data");
-  return images;
-}
-
-void check_one_series(const std::vector<DicomFile>& files) {
-  std::map<std::string, double> numbers;
-  for (const DicomFile& file : files) numbers[file.series_uid] = file.series_number;
-  if (numbers.size() > 1) {
-    std::vector<double> sorted(numbers.size());
-    std::ranges::copy(std::views::values(numbers), sorted.begin());
-    std::ranges::sort(sorted);
-    refuse("it holds {} series (numbers {}); put each in a folder of its own", sorted.size(),
-           fmt::join(sorted, ", "));
-  }
-  const Layout& first = files.front().frame_layout;
-  for (const DicomFile& file : files)
-    if (file.frame_layout != first) refuse("its slices differ in size or pixel type");
-}
-
-Vector normal_of(const DicomFrame& frame) {
-  return normalised(cross(frame.x_axis, frame.y_axis));
-}
-
-/// Ascending along the slice normal.
-std::vector<Slice> sorted_slices(const std::vector<DicomFile>& files) {
-  std::vector<Slice> slices;
-  for (std::size_t file = 0; file < files.size(); ++file)
-    for (std::int64_t frame = 0; frame < std::ssize(files[file].frames); ++frame)
-      slices.push_back({files[file].frames[frame], file, frame});
-
-  const Slice first = slices.front();
-  for (const Slice& slice : slices) {
-    if (!slice.has_position && slices.size() > 1) refuse("its slices have no positions");
-    if (length(slice.x_axis - first.x_axis) > 1e-3 || length(slice.y_axis - first.y_axis) > 1e-3)
-      refuse("its slices differ in orientation, as a localiser's do");
-    for (int axis = 0; axis < 2; ++axis)
-      if (std::abs(slice.spacing[axis] - first.spacing[axis]) > 1e-4 * first.spacing[axis])
-        refuse("its slices differ in pixel spacing");
-  }
-  const Vector normal = normal_of(first);
-  if (std::isnan(length(normal))) refuse("its Image Orientation does not span a plane");
-  std::ranges::sort(slices, {}, [&](const Slice& slice) { return dot(slice.position, normal); });
-  return slices;
-}
-
-/// The distance between slices, which must be the same throughout.
-double even_spacing(const std::vector<Slice>& slices, const Vector& normal) {
-  const auto height = [&](std::size_t z) {
-    return dot(slices[z].position - slices[0].position, normal);
-  };
+/// Along the normal, from each slice to the next.
+std::vector<double> gaps_between(const Slices& slices, const Vector& normal) {
   std::vector<double> gaps;
-  for (std::size_t z = 1; z < slices.size(); ++z) gaps.push_back(height(z) - height(z - 1));
-  const auto [narrowest, widest] = std::ranges::minmax(gaps);
-  if (narrowest <= 1e-3 * widest || widest < 1e-6)
-    refuse("it has several images per slice position, such as echoes or time points");
-
-  const double spacing = height(gaps.size()) / static_cast<double>(gaps.size());
-  for (std::size_t z = 0; z < slices.size(); ++z)
-    if (std::abs(height(z) / spacing - static_cast<double>(z)) > position_tolerance)
-      refuse("it has a missing slice or uneven slice spacing: the gaps are {:.4g} to {:.4g} mm",
-             narrowest, widest);
-  return spacing;
+  for (std::size_t z = 1; z < slices.size(); ++z)
+    gaps.push_back(dot(slices[z]->position - slices[z - 1]->position, normal));
+  return gaps;
 }
 
-void check_not_tilted(const std::vector<Slice>& slices, const Vector& normal) {
-  const Slice& first = slices.front();
-  const double pixel = std::min(first.spacing[0], first.spacing[1]);
-  for (const Slice& slice : slices | std::views::reverse) {
-    const Vector offset = slice.position - first.position;
+/// The images at each position, ascending along the normal.
+std::vector<Slices> by_position(Slices slices) {
+  const Vector normal = normal_of(slices.front());
+  if (std::isnan(length(normal))) refuse("its Image Orientation does not span a plane");
+  for (const DicomSlice& slice : slices) {
+    if (!slice->has_position && slices.size() > 1) refuse("its slices have no positions");
+    if (!std::isfinite(length(slice->position))) refuse("its origin is not a finite number");
+  }
+  std::ranges::sort(slices, {},
+                    [&](const DicomSlice& slice) { return dot(slice->position, normal); });
+  const std::vector<double> gaps = gaps_between(slices, normal);
+  const double widest = gaps.empty() ? 0 : std::ranges::max(gaps);
+  const double none = std::max(1e-3 * widest, 1e-2 * std::abs(slices.front()->spacing[0]));
+  std::vector<Slices> positions;
+  for (std::size_t z = 0; z < slices.size(); ++z) {
+    if (z == 0 || gaps[z - 1] > none) positions.emplace_back();
+    positions.back().push_back(slices[z]);
+  }
+  return positions;
+}
+
+std::string unevenness_of(const Slices& slices, const Vector& normal, double spacing) {
+  for (std::size_t z = 0; z < slices.size(); ++z) {
+    const double height = dot(slices[z]->position - slices[0]->position, normal);
+    if (std::abs(height / spacing - static_cast<double>(z)) <= position_tolerance) continue;
+    const auto [narrowest, widest] = std::ranges::minmax(gaps_between(slices, normal));
+    return fmt::format(
+        "it has a missing slice or uneven slice spacing: the gaps are {:.4g} to {:.4g} mm",
+        narrowest, widest);
+  }
+  return {};
+}
+
+std::string tilt_of(const Slices& slices, const Vector& normal) {
+  const DicomSlice& first = slices.front();
+  const double pixel = std::min(first->spacing[0], first->spacing[1]);
+  for (const DicomSlice& slice : slices | std::views::reverse) {
+    const Vector offset = slice->position - first->position;
     const double along = dot(offset, normal);
     const double aside = length(offset - normal * along);
     // The second term allows for an orientation that was rounded to four decimals.
     if (aside > position_tolerance * pixel + 2e-4 * along)
-      refuse("its slices are sheared by {:.3g} degrees, as with gantry tilt",
-             std::atan2(aside, along) * 180 / std::numbers::pi);
+      return fmt::format("its slices are sheared by {:.3g} degrees, as with gantry tilt",
+                         std::atan2(aside, along) * 180 / std::numbers::pi);
   }
+  return {};
 }
 
-Geometry geometry_of(const std::vector<Slice>& slices, const Index& frame_size) {
-  const Slice& first = slices.front();
-  const Vector normal = normal_of(first);
-  Geometry geometry{
-      {frame_size[0], frame_size[1], std::ssize(slices)}, first.spacing, first.position};
-  set_axis(geometry, 0, normalised(first.x_axis));
-  set_axis(geometry, 1, normalised(first.y_axis));
-  set_axis(geometry, 2, normal);
-  if (slices.size() > 1) {
-    geometry.spacing[2] = even_spacing(slices, normal);
-    check_not_tilted(slices, normal);
+Layout layout_of(const Slices& slices) {
+  const DicomSlice& first = slices.front();
+  Layout layout = first.file->frame_layout;
+  Geometry& geometry = layout.geometry;
+  geometry.size[2] = std::ssize(slices);
+  geometry.spacing = first->spacing;
+  geometry.origin = first->position;
+  set_axis(geometry, 0, normalised(first->x_axis));
+  set_axis(geometry, 1, normalised(first->y_axis));
+  set_axis(geometry, 2, normal_of(first));
+  if (slices.size() > 1)
+    geometry.spacing[2] = dot(slices.back()->position - first->position, normal_of(first)) /
+                          static_cast<double>(slices.size() - 1);
+  return layout;
+}
+
+/// `slices` ascend, one to a position.
+Volume volume_of(const Slices& slices, const fs::path& source) {
+  Stack stack{source};
+  std::vector<std::shared_ptr<const DicomFile>> files;
+  std::map<const DicomFile*, std::size_t> numbers;
+  for (const DicomSlice& slice : slices) {
+    if (numbers.emplace(slice.file.get(), files.size()).second) {
+      files.push_back(slice.file);
+      stack.files.push_back({slice.file->path, slice.file->state});
+    }
+    stack.slices.push_back({numbers[slice.file.get()], slice.number});
   }
-  return geometry;
+  stack.open = [files](std::size_t file) { return reader_of(decode_dicom(*files[file])); };
+
+  Volume volume = stacked(std::move(stack), layout_of(slices));
+  volume.rescales.clear();
+  for (const DicomSlice& slice : slices) {
+    volume.rescales.push_back(slice->rescale);
+    volume.slice_origins.push_back(slice->position);
+    volume.bits_used = std::max(volume.bits_used, slice.file->bits_used);
+  }
+  const Vector normal = normal_of(slices.front());
+  volume.irregularity = unevenness_of(slices, normal, volume.geometry.spacing[2]);
+  if (volume.irregularity.empty()) volume.irregularity = tilt_of(slices, normal);
+  return volume;
+}
+
+/// For each position, one channel's images in the order in which they were taken.
+using Timelines = std::vector<Slices>;
+
+/// A series with one image at each position is one volume, whatever its tags say of echoes.
+std::map<DicomFrame::Channel, Timelines> by_channel(const std::vector<Slices>& positions) {
+  const bool has_repeats =
+      std::ranges::any_of(positions, [](const Slices& here) { return here.size() > 1; });
+  std::map<DicomFrame::Channel, Timelines> channels;
+  for (std::size_t z = 0; z < positions.size(); ++z) {
+    Slices here = positions[z];
+    std::ranges::sort(here, {}, [](const DicomSlice& slice) -> auto& { return slice->moment; });
+    for (const DicomSlice& slice : here) {
+      Timelines& timelines = channels[has_repeats ? slice->channel : DicomFrame::Channel{}];
+      timelines.resize(positions.size());
+      timelines[z].push_back(slice);
+    }
+  }
+  return channels;
+}
+
+/// Counting is all that matches the images of different positions, so each must have them all.
+Slices slices_at(const Timelines& timelines, std::int64_t time) {
+  const auto [fewest, most] =
+      std::ranges::minmax(timelines | std::views::transform(std::ranges::ssize));
+  if (fewest != most)
+    refuse("{}, but from {} to {} of one kind: a slice is missing or repeated", repeats, fewest,
+           most);
+  if (time >= most) refuse("that channel has only {} time points", most);
+  Slices slices;
+  for (const Slices& timeline : timelines) {
+    const auto moment = [](const DicomSlice& slice) -> auto& { return slice->moment; };
+    if (const auto twin = std::ranges::adjacent_find(timeline, {}, moment); twin != timeline.end())
+      refuse("{}, and nothing says which of them came first", repeats);
+    slices.push_back(timeline[time]);
+  }
+  return slices;
+}
+
+/// Shows only what tells the channels apart.
+std::string description_of(const std::map<DicomFrame::Channel, Timelines>& channels) {
+  std::set<double> echoes;
+  std::set<std::string> types;
+  for (const DicomFrame::Channel& channel : std::views::keys(channels)) {
+    echoes.insert(channel.echo);
+    types.insert(channel.image_type);
+  }
+  std::vector<std::string> names;
+  for (const auto& [echo, type] : std::views::keys(channels)) {
+    names.push_back(echoes.size() > 1 ? fmt::format("echo {:g}", echo) : "");
+    if (types.size() > 1) names.back() += (echoes.size() > 1 ? " " : "") + type;
+  }
+  return names.size() > 1 ? fmt::format("channels: {}", fmt::join(names, ", ")) : "";
 }
 
 }  // namespace
 
-bool holds_dicom(const fs::path& folder) {
-  return std::ranges::any_of(fs::directory_iterator(folder), [&](const fs::directory_entry& entry) {
-    return entry.is_regular_file() && naming_the_slice(entry.path(), folder, [&] {
-             return claims_to_be_dicom(entry.path()) || is_dicom(entry.path());
-           });
-  });
-}
+StoredSeries series_of(Slices slices, const fs::path& source) {
+  Index size = slices.front().file->frame_layout.geometry.size;
+  const std::vector<Slices> positions = by_position(std::move(slices));
+  size[2] = std::ssize(positions);
+  const auto named_channels = by_channel(positions);
 
-Volume open_dicom(const fs::path& path) {
-  std::vector<DicomFile> files = images_at(path);
-  check_one_series(files);
-  const std::vector<Slice> slices = sorted_slices(files);
-  Layout layout = files.front().frame_layout;
-  layout.geometry = geometry_of(slices, layout.geometry.size);
-
-  Stack stack{path};
-  int bits_used = 0;
-  for (const DicomFile& file : files) {
-    stack.files.push_back({file.path, file.state});
-    bits_used = std::max(bits_used, file.bits_stored);
+  StoredSeries series{{.description = description_of(named_channels),
+                       .size = size,
+                       .channels = std::ssize(named_channels)}};
+  std::vector<Timelines> channels;
+  for (const Timelines& timelines : std::views::values(named_channels)) {
+    channels.push_back(timelines);
+    for (const Slices& timeline : timelines)
+      series.time_points = std::max(series.time_points, std::ssize(timeline));
   }
-  std::vector<Rescale> rescales;
-  for (const Slice& slice : slices) {
-    stack.slices.push_back({slice.file, slice.frame});
-    rescales.push_back(slice.rescale);
-  }
-  stack.open = [all = std::move(files)](std::size_t file) {
-    return reader_of(decode_dicom(all[file]));
+  // No choice would help, so none is offered.
+  if (channels.size() == 1) slices_at(channels.front(), 0);
+  series.remark = repeats;
+  series.open = [channels = std::move(channels), source](const Choice& choice) {
+    return volume_of(slices_at(channels[choice.channel], choice.time.value_or(0)), source);
   };
-  Volume volume = stacked(std::move(stack), layout);
-  volume.rescales = std::move(rescales);
-  volume.bits_used = bits_used;
-  return volume;
+  return series;
 }
 
 }  // namespace voxlane::io

@@ -45,6 +45,12 @@ std::ifstream open_for_reading(const std::filesystem::path& path) {
   return file;
 }
 
+std::filesystem::path data_file_of(const std::filesystem::path& header, const std::string& name) {
+  std::filesystem::path path = header.parent_path() / name;
+  if (!std::filesystem::is_regular_file(path)) refuse("its data file {} is missing", name);
+  return path;
+}
+
 void check_file_holds(std::int64_t promised, std::int64_t stored, std::int64_t max_ratio) {
   if (promised / max_ratio > stored)
     refuse("it is truncated: the header promises {} bytes of voxels, and {} {}bytes are there",

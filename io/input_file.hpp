@@ -8,6 +8,7 @@
 #include <fstream>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "open_file.hpp"
@@ -20,6 +21,9 @@ constexpr std::int64_t deflate_max_ratio = 1032;
 
 /// Opens a file as bytes, or refuses with the system's reason.
 std::ifstream open_for_reading(const std::filesystem::path& path);
+
+/// The data file that a detached header names. Refuses one that is not there.
+std::filesystem::path data_file_of(const std::filesystem::path& header, const std::string& name);
 
 /// Refuses a header that promises more than `stored` bytes could expand to.
 void check_file_holds(std::int64_t promised, std::int64_t stored, std::int64_t max_ratio = 1);

@@ -12,6 +12,7 @@
 #include "open_file.hpp"
 #include "poll.hpp"
 #include "refuse.hpp"
+#include "regrid.hpp"
 #include "space.hpp"
 #include "text.hpp"
 #include "transform_file.hpp"
@@ -29,7 +30,7 @@ constexpr std::int64_t max_held_while_streaming = 64 << 20;
 
 struct Format {
   std::string_view extension;
-  Volume (*open)(const fs::path&);
+  Contents (*open)(const fs::path&);
   std::unique_ptr<Output> (*start)(const WriteRequest&) = nullptr;
   /// Whether its output takes one whole component after another.
   bool takes_planes = false;
@@ -38,13 +39,18 @@ struct Format {
 constexpr Format slice_folder{"/", open_slice_folder, start_slice_folder};
 
 /// Scanners give DICOM files this extension too. Bare voxels can begin as DICOM does.
-Volume open_img(const fs::path& path) {
+Contents open_img(const fs::path& path) {
   const auto has = [&](const char* extension) {
     return fs::exists(fs::path(path).replace_extension(extension));
   };
   const bool has_header =
       std::ranges::any_of(std::array{".hdr", ".HDR", ".hdr.gz", ".HDR.GZ"}, has);
   return !has_header && is_dicom(path) ? open_dicom(path) : open_nifti(path);
+}
+
+template <auto open>
+Contents open_picture(const fs::path& path) {
+  return contents_of(open(path));
 }
 
 // A header and a data file cannot both be replaced in one step, so those formats are only read.
@@ -61,9 +67,9 @@ constexpr std::array formats{
     Format{".mhd", open_meta_image},
     Format{".tif", open_tiff, start_tiff},
     Format{".tiff", open_tiff, start_tiff},
-    Format{".png", open_png, start_png},
-    Format{".jpg", open_jpeg, start_jpeg},
-    Format{".jpeg", open_jpeg, start_jpeg},
+    Format{".png", open_picture<open_png>, start_png},
+    Format{".jpg", open_picture<open_jpeg>, start_jpeg},
+    Format{".jpeg", open_picture<open_jpeg>, start_jpeg},
     Format{".dcm", open_dicom},
 };
 
@@ -74,21 +80,28 @@ const Format* format_of(const fs::path& path) {
   return nullptr;
 }
 
-Volume open_file(const fs::path& path) {
+Contents open_file(const fs::path& path, const ReadOptions& options) {
   if (!fs::is_regular_file(path)) refuse("it is not a regular file");
   if (fs::is_empty(path)) refuse("it is empty");
+  if (is_raw(options)) return contents_of(open_raw(path, options));
   if (const Format* format = format_of(path)) return format->open(path);
   if (is_dicom(path)) return open_dicom(path);
-  refuse("it is not DICOM, and its extension names no format that voxlane reads");
+  refuse(
+      "it is not DICOM, and its extension names no format that voxlane reads; if it is bare "
+      "voxels, give `raw_size` and `raw_type`");
 }
 
-Volume open_any(const fs::path& path) {
-  if (fs::is_directory(path)) return holds_dicom(path) ? open_dicom(path) : slice_folder.open(path);
+Contents open_any(const fs::path& path, const ReadOptions& options) {
+  if (!fs::is_directory(path) || is_raw(options)) return open_file(path, options);
+  return holds_dicom(path) ? open_dicom(path) : slice_folder.open(path);
+}
+
+Volume open_chosen(const fs::path& path, const ReadOptions& options) {
   // Libraries open the file by its name, so one that is replaced meanwhile is opened again.
   for (int attempt = 0; attempt < 100; ++attempt) {
     const FileState state = state_of(path);
-    Volume volume = open_file(path);
-    if (state_of(path) == state) return volume;
+    Volume volume = chosen(open_any(path, options), options);
+    if (fs::is_directory(path) || state_of(path) == state) return volume;
   }
   refuse_as_changed();
 }
@@ -97,9 +110,12 @@ void check_exists(const fs::path& path) {
   if (!fs::exists(path)) refuse("there is no such file or folder");
 }
 
-Volume open_decoded(const fs::path& path, std::int64_t max_held_bytes) {
-  const Volume volume = open_any(fs::absolute(path));
-  check_grid(volume.geometry);
+Volume open_decoded(const fs::path& path, const ReadOptions& options, std::int64_t max_held_bytes) {
+  Volume volume = open_chosen(fs::absolute(path), options);
+  check_axes(volume.geometry);
+  if (volume.irregularity.empty()) volume.irregularity = shear_of(volume.geometry);
+  if (!volume.irregularity.empty() && !options.regrid)
+    refuse("{}; resample it with `regrid`", volume.irregularity);
   return decoded(volume, max_held_bytes);
 }
 
@@ -136,31 +152,66 @@ class FileReader : public VoxelReader {
   std::unique_ptr<Reader> reader_;
 };
 
+/// No Image can say where irregular slices lie, so until they are resampled they have a size alone.
+Geometry stored_grid_of(const Volume& volume) {
+  return volume.irregularity.empty() ? volume.geometry : Geometry{volume.geometry.size};
+}
+
 Image streamed(const Volume& volume, const fs::path& path) {
   return stream_in({[=] { return std::make_unique<FileReader>(volume, path); },
                     volume.in_order || volume.decodes_blocks},
-                   pixel_type_for(volume.type), volume.geometry, volume.components);
+                   pixel_type_for(volume.type), stored_grid_of(volume), volume.components);
+}
+
+Image loaded(const Volume& volume) {
+  const PixelType type = pixel_type_for(volume.type);
+  return {load(volume).memory, type, stored_grid_of(volume), volume.components};
+}
+
+Image as_asked_for(Image stored, const Volume& volume, const ReadOptions& options) {
+  if (volume.only_component) stored = component(stored, {*volume.only_component});
+  if (!options.regrid || volume.irregularity.empty()) return stored;
+  return regridded(stored, volume, *options.regrid);
 }
 
 }  // namespace
 
 Image read(const fs::path& path) {
+  return read(path, {});
+}
+
+Image read(const fs::path& path, const ReadOptions& options) {
   static const std::int64_t half_of_memory = Context({.device = "cpu"}).device().memory_bytes / 2;
   return naming_the_file("read", path, [&] {
     check_exists(path);
     // Values that are held for conversion are in memory beside the result.
-    const Volume volume = open_decoded(path, half_of_memory / 2);
-    if (volume.byte_count() > half_of_memory) return streamed(volume, path);
-    const PixelType type = pixel_type_for(volume.type);
-    return Image(load(volume).memory, type, volume.geometry, volume.components);
+    const Volume volume = open_decoded(path, options, half_of_memory / 2);
+    const bool fits = volume.byte_count() <= half_of_memory;
+    return as_asked_for(fits ? loaded(volume) : streamed(volume, path), volume, options);
   });
 }
 
 Image read_streamed(const fs::path& path) {
+  return read_streamed(path, {});
+}
+
+Image read_streamed(const fs::path& path, const ReadOptions& options) {
   return naming_the_file("read", path, [&] {
     check_exists(path);
     wait_for_next_stamp(path);
-    return streamed(open_decoded(path, max_held_while_streaming), path);
+    const Volume volume = open_decoded(path, options, max_held_while_streaming);
+    return as_asked_for(streamed(volume, path), volume, options);
+  });
+}
+
+std::vector<Series> list_series(const fs::path& path) {
+  return naming_the_file("read", path, [&] {
+    check_exists(path);
+    const Contents contents = open_any(fs::absolute(path), {});
+    std::vector<Series> list(contents.series.begin(), contents.series.end());
+    for (Series& series : list)
+      if (series.name.empty()) series.name = last_name_of(path);
+    return list;
   });
 }
 

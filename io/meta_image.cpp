@@ -1,3 +1,6 @@
+// ITK interprets the header. voxlane moves the voxels itself, because ITK loads some truncated
+// files and reports success after writing to a full disk.
+
 #include <fmt/format.h>
 #include <itkMetaImageIO.h>
 
@@ -11,7 +14,7 @@
 #include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
-#include "itk_header.hpp"
+#include "itk_lock.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
@@ -37,6 +40,26 @@ void check_lists(const Fields& fields, std::initializer_list<const char*> keys, 
   }
 }
 
+/// MetaIO keeps these in an int, through a cast that wraps round.
+void check_counts(const Fields& fields) {
+  for (const char* key : {"DimSize", "ElementNumberOfChannels", "HeaderSize"}) {
+    std::istringstream words(fields.contains(key) ? fields.at(key) : "");
+    for (std::string word; words >> word;)
+      if (std::abs(parse_number(word)) > std::numeric_limits<int>::max())
+        refuse("its {} gives an impossible size, {}", key, word);
+  }
+}
+
+/// MetaIO copies these into short arrays without looking at their length.
+void check_line_length(const std::string& key, const std::string& value) {
+  constexpr std::size_t longest = 254;
+  constexpr std::array short_texts{
+      "ObjectType", "ObjectSubType",   "Comment",       "Name",
+      "Modality",   "AcquisitionDate", "DistanceUnits", "AnatomicalOrientation"};
+  if (key.size() > longest || (value.size() > longest && std::ranges::count(short_texts, key) > 0))
+    refuse("its MetaImage header has a field of over {} characters", longest);
+}
+
 struct Scan {
   /// The offset of the first byte after the header, whose last field is always ElementDataFile.
   std::int64_t header_bytes;
@@ -57,6 +80,7 @@ Scan scan_header(const fs::path& path) {
     const std::string key(trimmed(line.substr(0, separator)));
     if (key == "DimSize" && !fields.contains("NDims")) break;  // It must come first.
     fields[key] = trimmed(line.substr(separator + 1));
+    check_line_length(key, fields[key]);
   }
   for (const char* required : {"NDims", "DimSize", "ElementType", "ElementDataFile"})
     if (fields[required].empty()) refuse("its MetaImage header has no {}", required);
@@ -70,9 +94,52 @@ Scan scan_header(const fs::path& path) {
   check_lists(fields,
               {"CenterOfRotation", "ElementNumberOfChannels", "HeaderSize", "CompressedDataSize"},
               1);
+  check_counts(fields);
   const std::string& unit = fields["DistanceUnits"];
   return {file.eof() ? static_cast<std::int64_t>(fs::file_size(path)) : std::int64_t{file.tellg()},
           unit == "?" ? 1 : millimetres_in(unit)};
+}
+
+ValueType value_type_in(const itk::ImageIOBase& reader) {
+  using enum itk::IOComponentEnum;
+  const auto with = [&](ValueType::Kind kind) {
+    return ValueType{kind, static_cast<int>(reader.GetComponentSize())};
+  };
+  switch (reader.GetComponentType()) {
+    case UCHAR:
+    case USHORT:
+    case UINT:
+    case ULONG:
+    case ULONGLONG:
+      return with(ValueType::Kind::unsigned_integer);
+    case CHAR:
+    case SHORT:
+    case INT:
+    case LONG:
+    case LONGLONG:
+      return with(ValueType::Kind::signed_integer);
+    case FLOAT:
+    case DOUBLE:
+      return with(ValueType::Kind::floating);
+    default:
+      refuse("its pixel type is not supported");
+  }
+}
+
+Geometry geometry_in(const itk::ImageIOBase& reader) {
+  const unsigned dimension = reader.GetNumberOfDimensions();
+  Geometry geometry;
+  const int spatial = std::min(static_cast<int>(dimension), 3);
+  for (int axis = 0; axis < spatial; ++axis) {
+    geometry.size[axis] = static_cast<std::int64_t>(reader.GetDimensions(axis));
+    geometry.origin[axis] = reader.GetOrigin(axis);
+    Vector direction{};
+    std::copy_n(reader.GetDirection(axis).begin(), spatial, direction.begin());
+    // A negative spacing is a flipped axis.
+    geometry.spacing[axis] = std::abs(reader.GetSpacing(axis));
+    set_axis(geometry, axis, direction * std::copysign(1.0, reader.GetSpacing(axis)));
+  }
+  return geometry;
 }
 
 Volume open_voxels(const fs::path& path, std::int64_t header_bytes, const MetaImage& header,
@@ -122,18 +189,34 @@ std::string header_for(const Layout& layout) {
 
 }  // namespace
 
-Volume open_meta_image(const fs::path& path) {
+Contents open_meta_image(const fs::path& path) {
   const auto [header_bytes, millimetres] = scan_header(path);
-  auto lock = lock_itk();
   const auto reader = itk::MetaImageIO::New();
-  Layout layout = read_layout(*reader, path);
-  lock.unlock();
-
-  for (unsigned axis = 0; axis < std::min(reader->GetNumberOfDimensions(), 3U); ++axis) {
-    layout.geometry.spacing[axis] *= millimetres;
-    layout.geometry.origin[axis] *= millimetres;
+  reader->SetFileName(path.string());
+  try {
+    const ItkLock lock;
+    reader->ReadImageInformation();
+  } catch (const itk::ExceptionObject&) {
+    refuse("its header does not describe an image that ITK can place");
   }
-  return open_voxels(path, header_bytes, *reader->GetMetaImagePointer(), layout);
+  Layout layout{geometry_in(*reader), value_type_in(*reader),
+                static_cast<int>(reader->GetNumberOfComponents())};
+  std::int64_t time_points = 1;
+  for (unsigned axis = 0; axis < reader->GetNumberOfDimensions(); ++axis) {
+    if (axis < 3) {
+      layout.geometry.spacing[axis] *= millimetres;
+      layout.geometry.origin[axis] *= millimetres;
+    } else {
+      time_points =
+          product_of({time_points, static_cast<std::int64_t>(reader->GetDimensions(axis))});
+    }
+  }
+  Layout whole = layout;
+  whole.geometry.size[2] = product_of({layout.geometry.size[2], time_points});
+  const Volume all = open_voxels(path, header_bytes, *reader->GetMetaImagePointer(), whole);
+  return contents_of(layout.geometry.size, time_points, [=](std::int64_t time) {
+    return picked(all, layout, layout.byte_count(), [time](std::int64_t) { return time; });
+  });
 }
 
 std::unique_ptr<Output> start_meta_image(const WriteRequest& request) {

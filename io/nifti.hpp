@@ -19,7 +19,7 @@ struct NiftiType {
   int components = 1;
 };
 
-constexpr std::array nifti_types{
+inline constexpr std::array nifti_types{
     NiftiType{DT_UINT8, value_type_of<std::uint8_t>()},
     NiftiType{DT_INT8, value_type_of<std::int8_t>()},
     NiftiType{DT_UINT16, value_type_of<std::uint16_t>()},

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <string>
 
 #include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "nifti.hpp"
+#include "nifti_header.hpp"
 #include "refuse.hpp"
 #include "space.hpp"
 #include "text.hpp"
@@ -15,13 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Header : nifti_1_header {
-  bool swapped = false;
-
-  /// Analyze 7.5 has the same size and type fields, and other things where the rest would be.
-  bool is_analyze() const { return NIFTI_VERSION(*this) == 0; }
-  std::int64_t extent(int axis) const { return axis <= dim[0] ? dim[axis] : 1; }
-};
+using Matrix = std::array<std::array<double, 4>, 3>;
 
 /// By content, since a .nii.gz that a browser has unpacked often keeps its name.
 Compression compression_of(const fs::path& header_file) {
@@ -42,50 +38,44 @@ std::string role_of(const fs::path& path) {
 fs::path half_of_pair(const fs::path& path, const std::string& lower, const std::string& upper) {
   const std::string role = role_of(path);
   if (lower_case(role) == lower) return path;
-  fs::path plain = path;
-  if (is_gz(path)) plain.replace_extension();
-  plain.replace_extension(role == lower_case(role) ? lower : upper);
-  fs::path packed = fs::path(plain) += is_gz(path) ? path.extension() : ".gz";
-  if (fs::exists(packed) && (is_gz(path) || !fs::exists(plain))) return packed;
-  if (!fs::exists(plain)) refuse("its other half, {}, is missing", plain.filename().string());
-  return plain;
+  const fs::path stem = is_gz(path) ? fs::path(path).replace_extension() : path;
+  const auto named = [&](const std::string& other) {
+    return fs::path(stem).replace_extension(other);
+  };
+  const bool is_lower = role == lower_case(role);
+  // A half that is written like this one comes first.
+  for (const std::string& other : {is_lower ? lower : upper, is_lower ? upper : lower}) {
+    for (const fs::path& ending : {is_gz(path) ? path.extension() : "", {}, {".gz"}, {".GZ"}})
+      if (fs::path half = named(other) += ending; fs::exists(half)) return half;
+  }
+  refuse("its other half, {}, is missing", named(is_lower ? lower : upper).filename().string());
 }
 
-Header read_header(const fs::path& path) {
-  InputFile file(std::make_shared<const OpenFile>(path), compression_of(path));
-  Header header{};
-  file.read(std::as_writable_bytes(std::span(static_cast<nifti_1_header*>(&header), 1)));
-  // The header's own size tells both the version and the byte order.
-  int reversed_size = header.sizeof_hdr;
-  nifti_swap_4bytes(1, &reversed_size);
-  if (header.sizeof_hdr == 540 || reversed_size == 540) refuse("NIfTI-2 is not supported");
-  header.swapped = reversed_size == sizeof(nifti_1_header);
-  if (header.swapped) swap_nifti_header(&header, 1);
-  if (header.sizeof_hdr != sizeof(nifti_1_header) || header.dim[0] < 1 || header.dim[0] > 7)
-    refuse("it has no NIfTI header");
-  if (std::isnan(header.vox_offset) || header.vox_offset < 0 || header.vox_offset > 1e15F)
-    refuse("its header puts the voxels at byte {}", header.vox_offset);
-  return header;
+double spacing_along(const NiftiHeader& header, int axis) {
+  const double spacing = std::abs(header.pixdim[axis + 1]);
+  return spacing > 0 ? spacing : 1;
 }
 
 /// The sform wins over the qform, as in nibabel, FSL and SPM: registration updates only the sform.
-mat44 voxel_to_ras(const Header& header) {
-  if (header.sform_code <= 0)
-    return nifti_quatern_to_mat44(header.quatern_b, header.quatern_c, header.quatern_d,
-                                  header.qoffset_x, header.qoffset_y, header.qoffset_z,
-                                  std::abs(header.pixdim[1]), std::abs(header.pixdim[2]),
-                                  std::abs(header.pixdim[3]), header.pixdim[0]);
-  mat44 matrix{};
-  std::ranges::copy(header.srow_x, matrix.m[0]);
-  std::ranges::copy(header.srow_y, matrix.m[1]);
-  std::ranges::copy(header.srow_z, matrix.m[2]);
+Matrix voxel_to_ras(const NiftiHeader& header) {
+  if (header.sform_code > 0) return header.srow;
+  const auto [b, c, d] = header.quatern;
+  const mat44 rotation =
+      nifti_quatern_to_mat44(static_cast<float>(b), static_cast<float>(c), static_cast<float>(d), 0,
+                             0, 0, 1, 1, 1, header.pixdim[0] < 0 ? -1 : 1);
+  Matrix matrix{};
+  for (int row = 0; row < 3; ++row) {
+    for (int axis = 0; axis < 3; ++axis)
+      matrix[row][axis] = rotation.m[row][axis] * spacing_along(header, axis);
+    matrix[row][3] = header.qoffset[row];
+  }
   return matrix;
 }
 
-void place(Geometry& geometry, const mat44& matrix) {
+void place(Geometry& geometry, const Matrix& matrix) {
   const auto column = [&](int index) {
     Vector lps{};
-    for (int row = 0; row < 3; ++row) lps[row] = ras_to_lps[row] * matrix.m[row][index] + 0.0;
+    for (int row = 0; row < 3; ++row) lps[row] = ras_to_lps[row] * matrix[row][index] + 0.0;
     return lps;
   };
   geometry.origin = column(3);
@@ -101,14 +91,13 @@ void place(Geometry& geometry, const mat44& matrix) {
   }
 }
 
-Geometry geometry_of(const Header& header) {
+Geometry geometry_of(const NiftiHeader& header) {
   Geometry geometry;
   for (int axis = 0; axis < 3; ++axis) {
     geometry.size[axis] = header.extent(axis + 1);
-    const double spacing = std::abs(header.pixdim[axis + 1]);
-    if (spacing > 0) geometry.spacing[axis] = spacing;
+    geometry.spacing[axis] = spacing_along(header, axis);
   }
-  if (header.is_analyze()) return geometry;
+  if (header.is_analyze) return geometry;
   if (header.sform_code > 0 || header.qform_code > 0) place(geometry, voxel_to_ras(header));
 
   double unit = 1;
@@ -119,7 +108,7 @@ Geometry geometry_of(const Header& header) {
   return geometry;
 }
 
-const NiftiType& type_of(const Header& header) {
+const NiftiType& type_of(const NiftiHeader& header) {
   const auto* const found = std::ranges::find(nifti_types, header.datatype, &NiftiType::code);
   if (found == nifti_types.end() || (found->components > 1 && header.extent(5) > 1))
     refuse("its pixel type, {}, is not supported", nifti_datatype_string(header.datatype));
@@ -127,7 +116,7 @@ const NiftiType& type_of(const Header& header) {
 }
 
 /// A slope of 0 or NaN means that the values are not scaled. SPM scales Analyze the same way.
-Rescale rescale_of(const Header& header) {
+Rescale rescale_of(const NiftiHeader& header) {
   if (header.scl_slope == 0 || !std::isfinite(header.scl_slope)) return {};
   return {header.scl_slope, std::isfinite(header.scl_inter) ? header.scl_inter : 0};
 }
@@ -143,17 +132,36 @@ Volume displacements_in_lps(const Volume& planes) {
   });
 }
 
-Volume open_voxels(const Header& header, const Storage& storage) {
-  const std::int64_t volumes = header.extent(4) * header.extent(6) * header.extent(7);
-  if (volumes != 1) refuse("it is a 4D image of {} volumes; only 2D and 3D are read", volumes);
+/// The fifth axis holds components. The fourth, and the rarely used sixth and seventh, count time.
+std::int64_t time_points_in(const NiftiHeader& header) {
+  return product_of({header.extent(4), header.extent(6), header.extent(7)});
+}
+
+Volume stored_at(const NiftiHeader& header, const Storage& storage, std::int64_t time) {
   const NiftiType& type = type_of(header);
-  const int components = type.components * static_cast<int>(header.extent(5));
-  Volume stored = volume_in(storage, {geometry_of(header), type.type, components});
+  const std::int64_t planes = header.extent(5);
+  if (planes < 1 || planes > std::numeric_limits<int>::max())
+    refuse("its header gives {} components", planes);
+  const Layout layout{geometry_of(header), type.type, type.components * static_cast<int>(planes)};
+  Layout whole = layout;
+  whole.geometry.size[2] = product_of({layout.geometry.size[2], time_points_in(header)});
+  Volume all = volume_in(storage, whole);
+  if (whole == layout) return all;
+  const std::int64_t inner = header.extent(4);
+  return picked(all, layout, layout.byte_count() / planes, [=](std::int64_t plane) {
+    return time % inner + inner * (plane + planes * (time / inner));
+  });
+}
+
+Volume open_nifti_at(const NiftiHeader& header, const Storage& storage, std::int64_t time) {
+  Volume stored = stored_at(header, storage, time);
+  const NiftiType& type = type_of(header);
+  const int components = stored.components;
   if (type.components > 1) return stored;  // Colours are side by side, and never scaled.
 
   stored.planar = true;
   Volume planes = rescaled(header.swapped ? byte_swapped(stored) : stored, rescale_of(header));
-  if (header.is_analyze() || header.intent_code != NIFTI_INTENT_DISPVECT || components == 1)
+  if (header.is_analyze || header.intent_code != NIFTI_INTENT_DISPVECT || components == 1)
     return planes;
   if (planes.type.kind != ValueType::Kind::floating)
     refuse("a displacement field of integers is not supported");
@@ -161,20 +169,25 @@ Volume open_voxels(const Header& header, const Storage& storage) {
                                 : displacements_in_lps<double>(planes);
 }
 
-}  // namespace
-
-Volume open_nifti(const fs::path& path) {
-  const bool single_file = lower_case(role_of(path)) == ".nii";
-  const Header header = read_header(single_file ? path : half_of_pair(path, ".hdr", ".HDR"));
-  const auto skip = static_cast<std::int64_t>(header.vox_offset);
-  if (single_file)
-    return open_voxels(header, {.path = path,
-                                .compression = compression_of(path),
-                                .skip = std::max<std::int64_t>(skip, nifti_first_voxel)});
+Storage storage_of(const fs::path& path, bool is_single_file, const NiftiHeader& header) {
+  if (is_single_file)
+    return {path, compression_of(path), 0, std::max(header.vox_offset, header.length)};
   // Raw voxels may begin with any bytes, so here only the name can tell of compression.
   const fs::path data = half_of_pair(path, ".img", ".IMG");
-  const Compression compression = is_gz(data) ? Compression::gzip_or_zlib : Compression::none;
-  return open_voxels(header, {.path = data, .compression = compression, .skip = skip});
+  return {data, is_gz(data) ? Compression::gzip_or_zlib : Compression::none, 0, header.vox_offset};
+}
+
+}  // namespace
+
+Contents open_nifti(const fs::path& path) {
+  const bool is_single_file = lower_case(role_of(path)) == ".nii";
+  const fs::path header_path = is_single_file ? path : half_of_pair(path, ".hdr", ".HDR");
+  InputFile file(std::make_shared<const OpenFile>(header_path), compression_of(header_path));
+  const NiftiHeader header = read_nifti_header(file);
+  const Storage storage = storage_of(path, is_single_file, header);
+  // A file that lacks its later volumes is refused before one is asked for.
+  return contents_of(stored_at(header, storage, 0).geometry.size, time_points_in(header),
+                     std::bind_front(open_nifti_at, header, storage));
 }
 
 }  // namespace voxlane::io

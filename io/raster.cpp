@@ -1,5 +1,7 @@
 #include "raster.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -36,6 +38,22 @@ void copy_values(ValueType type, std::size_t count, const std::byte* from, std::
 
 }  // namespace
 
+ValueType value_type_for(PixelType type) {
+  for (const auto& [pixel_type, value_type] : pixel_types)
+    if (pixel_type == type) return value_type;
+  refuse("{} is not a pixel type", static_cast<int>(type));
+}
+
+std::int64_t product_of(std::initializer_list<std::int64_t> extents) {
+  std::int64_t product = 1;
+  for (const std::int64_t extent : extents) {
+    if (extent < 1 || product > std::numeric_limits<std::int64_t>::max() / extent)
+      refuse("its header gives an impossible size, {}", fmt::join(extents, "x"));
+    product *= extent;
+  }
+  return product;
+}
+
 PixelType pixel_type_for(ValueType type) {
   for (const auto& [pixel_type, value_type] : pixel_types)
     if (value_type == type) return pixel_type;
@@ -49,20 +67,12 @@ std::string c_name_of(ValueType type) {
 }
 
 std::int64_t Layout::byte_count() const {
-  std::int64_t count = type.bytes;
   const auto [x, y, z] = geometry.size;
-  for (const std::int64_t factor : {x, y, z, std::int64_t{components}}) {
-    if (factor < 1 || count > std::numeric_limits<std::int64_t>::max() / factor)
-      refuse("its header gives an impossible size, {}x{}x{}", x, y, z);
-    count *= factor;
-  }
-  return count;
+  return product_of({x, y, z, voxel_bytes()});
 }
 
 Layout layout_of(const Image& image) {
-  const auto* const entry =
-      std::ranges::find(pixel_types, image.type(), &std::pair<PixelType, ValueType>::first);
-  return {image.geometry(), entry->second, image.components()};
+  return {image.geometry(), value_type_for(image.type()), image.components()};
 }
 
 Raster::Raster(const Layout& layout)

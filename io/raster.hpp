@@ -50,11 +50,16 @@ std::span<T> values_in(std::span<std::byte> bytes) {
   return {reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
+ValueType value_type_for(PixelType type);
+
 /// Refuses a type that no Image can have.
 PixelType pixel_type_for(ValueType type);
 
 /// "uint8", "int16", "float", "double" and so on, as NRRD and OME both spell them.
 std::string c_name_of(ValueType type);
+
+/// Refuses extents that are not positive, or whose product overflows.
+std::int64_t product_of(std::initializer_list<std::int64_t> extents);
 
 /// What a header says.
 struct Layout {
@@ -62,7 +67,7 @@ struct Layout {
   ValueType type;
   int components = 1;
 
-  /// Refuses sizes that are not positive, or whose product overflows.
+  /// Refuses what `product_of` does.
   std::int64_t byte_count() const;
   std::int64_t voxel_bytes() const { return std::int64_t{components} * type.bytes; }
   std::int64_t row_bytes() const { return geometry.size[0] * voxel_bytes(); }

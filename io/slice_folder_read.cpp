@@ -1,13 +1,14 @@
 // Stacks 2D files by the numbers in their names, and refuses names that are not one unbroken run.
 
 #include <algorithm>
-#include <charconv>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "formats.hpp"
 #include "refuse.hpp"
+#include "slice_names.hpp"
 #include "stack.hpp"
 #include "text.hpp"
 
@@ -29,76 +30,32 @@ OpenSlice opener_for(const fs::path& path) {
   return nullptr;
 }
 
-struct Name {
-  std::string text;
-  /// The name with a slash in place of each number.
-  std::string pattern{};
-  std::vector<std::string> numbers{};
-  /// The value of the number that counts the slices.
-  std::uint64_t place = 0;
-};
-
-Name parsed(const fs::path& path) {
-  Name name{path.filename().string()};
-  for (const char letter : path.stem().string() + lower_case(path.extension().string())) {
-    if (letter < '0' || letter > '9') {
-      name.pattern += letter;
-      continue;
-    }
-    if (!name.pattern.ends_with('/')) {
-      name.pattern += '/';
-      name.numbers.emplace_back();
-    }
-    name.numbers.back() += letter;
-  }
-  return name;
-}
-
-[[noreturn]] void refuse_as_several_series(const Name& one, const Name& other) {
-  refuse("it holds several series, such as {} and {}; put each in a folder of its own", one.text,
-         other.text);
-}
-
-/// Which number counts the slices. The names may differ in no other way.
-std::size_t counter_in(const std::vector<Name>& names) {
-  const Name& first = names.front();
-  std::size_t counter = first.numbers.size();
-  for (const Name& name : names) {
-    if (name.pattern != first.pattern) refuse_as_several_series(first, name);
-    for (std::size_t index = 0; index < first.numbers.size(); ++index) {
-      if (index == counter || name.numbers[index] == first.numbers[index]) continue;
-      if (counter < first.numbers.size()) refuse_as_several_series(first, name);
-      counter = index;
-    }
-  }
-  if (counter == first.numbers.size()) refuse_as_several_series(first, names.back());
-  return counter;
-}
-
-void sort_by_number(std::vector<Name>& names) {
-  std::ranges::sort(names, {}, &Name::text);
-  const std::size_t counter = counter_in(names);
-  for (Name& name : names) {
-    const std::string& digits = name.numbers[counter];
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), name.place).ec != std::errc{})
-      refuse("the number in {} is too long", name.text);
-  }
-  std::ranges::stable_sort(names, {}, &Name::place);
-  for (std::size_t z = 1; z < names.size(); ++z) {
-    const std::uint64_t step = names[z].place - names[z - 1].place;
-    if (step == 0) refuse_as_several_series(names[z - 1], names[z]);
-    if (step > 1)
-      refuse("it has a missing slice: there is a gap in the numbering between {} and {}",
-             names[z - 1].text, names[z].text);
-  }
-}
-
-std::vector<Name> slices_in(const fs::path& folder) {
-  std::vector<Name> names;
+std::vector<std::string> slice_names_in(const fs::path& folder) {
+  std::vector<std::string> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-    if (opener_for(entry.path()) && !entry.is_directory()) names.push_back(parsed(entry.path()));
+    if (opener_for(entry.path()) && !entry.is_directory())
+      names.push_back(entry.path().filename().string());
   if (names.empty()) refuse("it holds no DICOM files, and no TIFF, PNG or JPEG slices");
-  if (names.size() > 1) sort_by_number(names);
+  std::ranges::sort(names);
+  return names;
+}
+
+/// The names of one time point and channel, which must go as far as any other's.
+std::vector<std::string> unbroken_run(const std::vector<NamedSlice>& all, const Choice& choice) {
+  std::vector<std::string> names;
+  std::uint64_t next = all.front().place;
+  for (const NamedSlice& slice : all) {
+    if (slice.time != choice.time.value_or(0) || slice.channel != choice.channel) continue;
+    if (!names.empty() && slice.place + 1 == next)
+      refuse("{} and {} have the same number", names.back(), slice.name);
+    if (slice.place != next)
+      refuse("it has a missing slice: there is a gap in the numbering between {} and {}",
+             names.empty() ? "its start" : names.back(), slice.name);
+    names.push_back(slice.name);
+    ++next;
+  }
+  if (names.empty() || next != all.back().place + 1)
+    refuse("it has a missing slice: that time point or channel has none like {}", all.back().name);
   return names;
 }
 
@@ -116,15 +73,12 @@ std::string summary_of(const Layout& layout) {
                      layout.components > 1 ? fmt::format("[{}]", layout.components) : "");
 }
 
-}  // namespace
-
-Volume open_slice_folder(const fs::path& folder) {
-  const std::vector<Name> names = slices_in(folder);
+Volume stacked_slices(const fs::path& folder, const std::vector<std::string>& names) {
   Stack stack{folder};
   Layout layout;
   std::vector<Rescale> rescales;
-  for (const Name& name : names) {
-    const fs::path path = folder / name.text;
+  for (const std::string& name : names) {
+    const fs::path path = folder / name;
     const Volume slice = naming_the_slice(path, folder, [&] {
       stack.slices.push_back({stack.files.size()});
       stack.files.push_back({path, state_of(path)});
@@ -132,8 +86,8 @@ Volume open_slice_folder(const fs::path& folder) {
     });
     if (rescales.empty()) layout = slice;
     if (summary_of(slice) != summary_of(layout))
-      refuse("its slices differ in size or pixel type: {} is {}, and {} is {}", names.front().text,
-             summary_of(layout), name.text, summary_of(slice));
+      refuse("its slices differ in size or pixel type: {} is {}, and {} is {}", names.front(),
+             summary_of(layout), name, summary_of(slice));
     rescales.push_back(slice.rescales.front());
   }
   layout.geometry.size[2] = std::ssize(names);
@@ -143,6 +97,48 @@ Volume open_slice_folder(const fs::path& folder) {
   Volume volume = stacked(std::move(stack), layout);
   volume.rescales = std::move(rescales);
   return volume;
+}
+
+StoredSeries named_series(const fs::path& folder, const std::vector<NamedSlice>& slices) {
+  StoredSeries series;
+  series.time_points = std::ranges::max(slices, {}, &NamedSlice::time).time + 1;
+  series.channels = std::ranges::max(slices, {}, &NamedSlice::channel).channel + 1;
+  series.description = slices.front().name;
+  if (slices.size() > 1) series.description += " to " + slices.back().name;
+  const std::int64_t depth = std::ranges::count_if(slices, [&](const NamedSlice& slice) {
+    return slice.time == slices.front().time && slice.channel == slices.front().channel;
+  });
+  try {
+    series.size = open_slice(folder / slices.front().name, depth).geometry.size;
+    series.size[2] = depth;
+  } catch (const Error& error) {
+    // It is listed all the same, and stands in no other's way.
+    series.description += fmt::format("; cannot be read: {}", error.what());
+  }
+  series.open = [=](const Choice& choice) {
+    return stacked_slices(folder, unbroken_run(slices, choice));
+  };
+  return series;
+}
+
+}  // namespace
+
+Contents open_slice_folder(const fs::path& folder) {
+  const std::vector<std::string> names = slice_names_in(folder);
+  const fs::path first = folder / names.front();
+  if (opener_for(first) == open_tiff_slice && fs::is_regular_file(first) &&
+      naming_the_slice(first, folder, [&] { return is_ome_set_of(first, names); }))
+    return naming_the_slice(first, folder, [&] { return open_tiff(first); });
+
+  Contents contents;
+  const std::vector<std::vector<NamedSlice>> all = series_among(names);
+  for (const std::vector<NamedSlice>& slices : all) {
+    contents.series.push_back(named_series(folder, slices));
+    contents.series.back().number = std::ssize(contents.series) - 1;
+  }
+  contents.remark =
+      fmt::format("such as {} and {}", all.front().front().name, all.back().front().name);
+  return contents;
 }
 
 }  // namespace voxlane::io

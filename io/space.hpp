@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <string>
 #include <string_view>
 
 #include "voxlane/geometry.hpp"
@@ -12,6 +13,9 @@ namespace voxlane::io {
 
 using Vector = std::array<double, 3>;
 
+inline Vector operator+(const Vector& a, const Vector& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
 inline Vector operator-(const Vector& a, const Vector& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 }
@@ -35,6 +39,12 @@ inline Vector normalised(const Vector& a) {
 /// The unit vector along one of an image's axes.
 Vector axis_of(const Geometry& geometry, int axis);
 void set_axis(Geometry& geometry, int axis, const Vector& direction);
+
+/// Refuses a spacing, an origin or an axis that is not finite, or has no length.
+void check_axes(const Geometry& geometry);
+
+/// Says how far the axes are from perpendicular. Empty if they are.
+std::string shear_of(const Geometry& geometry);
 
 /// Refuses a geometry that is not a finite grid of perpendicular axes.
 void check_grid(const Geometry& geometry);

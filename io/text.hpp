@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "refuse.hpp"
 
@@ -32,19 +36,41 @@ inline std::string_view between(std::string_view text, std::string_view open, ch
   return text.substr(0, text.find(close));
 }
 
-inline double parse_number(std::string_view text) {
+/// The parts between separators; none of an empty text.
+inline std::vector<std::string_view> parts_of(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, separator))
+    parts.emplace_back(part.begin(), part.end());
+  return parts;
+}
+
+inline std::optional<double> try_number(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const char* const end = std::to_address(text.end());
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  if (error != std::errc{} || stop != end || !std::isfinite(number))
-    refuse("its header has a malformed number");
+  if (error != std::errc{} || stop != end || !std::isfinite(number)) return std::nullopt;
   return number;
+}
+
+inline double parse_number(std::string_view text) {
+  const std::optional<double> number = try_number(text);
+  if (!number) refuse("its header has a malformed number");
+  return *number;
 }
 
 inline double number_or(std::string_view text, double absent) {
   return trimmed(text).empty() ? absent : parse_number(text);
+}
+
+/// A whole number that is not negative.
+inline std::int64_t count_or(std::string_view text, std::int64_t absent) {
+  if (trimmed(text).empty()) return absent;
+  const double number = parse_number(text);
+  if (number < 0 || number > 0x1p53 || number != std::floor(number))
+    refuse("its header gives an impossible count, {}", number);
+  return static_cast<std::int64_t>(number);
 }
 
 }  // namespace voxlane::io

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "refuse.hpp"
@@ -17,118 +18,108 @@ namespace {
 
 constexpr std::string_view slice_note = "<Description>voxlane slice in LPS;";
 
-/// A series of 2D frames in time is a stack too, as long as it is the only third axis.
-void check_one_stack(double channels, double slices, double frames) {
-  if (channels > 1) refuse("it holds {} channels; save one channel as a file of its own", channels);
-  if (slices > 1 && frames > 1)
-    refuse("it is a 4D image of {} volumes; only 2D and 3D are read", frames);
+void check_page_count(std::int64_t promised, std::int64_t count) {
+  if (promised != count)
+    refuse("its description promises {} pages, and it has {}", promised, count);
 }
 
-void check_page_count(double promised, const Layout& layout) {
-  if (promised != static_cast<double>(layout.geometry.size[2]))
-    refuse("its description promises {} pages, and it has {}", promised, layout.geometry.size[2]);
+/// One third axis takes all the pages, as it does in ImageJ, and in a stack that tifffile wrote a
+/// page at a time.
+void fit_to_pages(Hyperstack& stack, std::int64_t count) {
+  if (stack.channels > 1 || (stack.slices > 1 && stack.time_points > 1))
+    return check_page_count(stack.plane_count(), count);
+  (stack.time_points > 1 ? stack.time_points : stack.slices) = count;
 }
 
 std::string_view imagej_value(std::string_view text, std::string_view key) {
   return between(text, fmt::format("\n{}=", key), '\n');
 }
 
-void apply_imagej(std::string_view text, const std::array<double, 2>& pixel_size, Layout& layout) {
-  const auto value = [&](std::string_view key) { return imagej_value(text, key); };
-  check_one_stack(number_or(value("channels"), 1), number_or(value("slices"), 1),
-                  number_or(value("frames"), 1));
-  if (!value("images").empty()) check_page_count(parse_number(value("images")), layout);
+Hyperstack imagej_stack(std::string_view text, const TiffPage& first, std::int64_t count) {
+  const auto value = [&](std::string_view key) { return trimmed(imagej_value(text, key)); };
+  const auto extent = [&](std::string_view key) {
+    return std::max<std::int64_t>(count_or(value(key), 1), 1);
+  };
+  Hyperstack stack{extent("slices"), extent("channels"), extent("frames")};
+  check_page_count(count_or(value("images"), count), count);
+  // ImageJ itself always writes the default. Micro-Manager and tifffile may not.
+  if (std::string order(value("order")); order.size() >= 3 && stack.plane_count() > 1) {
+    std::ranges::transform(order, order.begin(), [](char c) { return c & ~0x20; });
+    std::erase_if(order, [](char axis) { return axis == 'X' || axis == 'Y'; });
+    if (std::ranges::is_permutation(order, stack.order)) stack.order = order;
+  }
 
   const auto unit = [&](std::string_view key) {
     return millimetres_in(value(key).empty() ? value("unit") : value(key));
   };
-  auto& [x, y, z] = layout.geometry.spacing;
+  auto& [x, y, z] = stack.spacing;
   if (!value("unit").empty()) {
-    x = pixel_size[0] * unit("unit");
-    y = pixel_size[1] * unit("yunit");
+    x = first.pixel_size[0] * unit("unit");
+    y = first.pixel_size[1] * unit("yunit");
   }
   // ImageJ leaves out a spacing of 1.
-  if (!value("spacing").empty() || number_or(value("slices"), 1) > 1)
+  const bool has_depth = stack.slices > 1 || (count > 1 && stack.plane_count() == 1);
+  if (!value("spacing").empty() || has_depth)
     z = std::abs(number_or(value("spacing"), 1)) * unit("zunit");
+  fit_to_pages(stack, count);
+  return stack;
 }
 
-std::vector<double> numbers_in(std::string_view list) {
-  std::vector<double> numbers;
-  for (const auto text : std::views::split(list, ','))
-    numbers.push_back(parse_number({text.begin(), text.end()}));
-  return numbers;
-}
+/// An axis of the array that tifffile flattened into pages. Q is one of no stated kind.
+struct ArrayAxis {
+  char letter = 'Q';
+  std::int64_t extent = 1;
+};
 
-void apply_slice_note(std::string_view xml, Geometry& geometry) {
-  const auto take = [&](std::string_view key, std::span<double> destination) {
-    const std::vector<double> numbers = numbers_in(between(xml, key, ';'));
-    if (numbers.size() != destination.size()) refuse("its description is damaged");
-    std::ranges::copy(numbers, destination.begin());
-  };
-  take(" origin=", geometry.origin);
-  take(" direction=", geometry.direction);
-}
+/// The axes that pass from page to page, slowest first. Refuses pages that are not pictures.
+std::vector<ArrayAxis> page_axes_in(std::string_view json, const Layout& page) {
+  const std::string_view letters = between(json, R"("axes": ")", '"');
+  std::vector<ArrayAxis> axes;
+  for (const std::string_view extent : parts_of(between(json, "\"shape\": [", ']'), ','))
+    axes.push_back(
+        {axes.size() < letters.size() ? letters[axes.size()] : 'Q', count_or(extent, 1)});
+  std::erase_if(axes, [](const ArrayAxis& axis) { return axis.extent <= 1; });
 
-void apply_ome(std::string_view xml, std::int64_t file_count, Layout& layout) {
-  if (xml.find("Pixels ") != xml.rfind("Pixels ")) refuse("it holds several OME images");
-  const std::string_view pixels = between(xml, "Pixels", '>');
-  if (pixels.empty() && file_count == 1) refuse("its OME metadata is in another file");
-  const auto value = [&](std::string_view key) {
-    return between(pixels, fmt::format(" {}=\"", key), '"');
-  };
-  const double slices = number_or(value("SizeZ"), 1);
-  const double frames = number_or(value("SizeT"), 1);
-  check_one_stack(number_or(value("SizeC"), 1) / layout.components, slices, frames);
-  if (file_count == 1 || slices * frames == 1) {
-    check_page_count(slices * frames, layout);
-  } else if (slices * frames != static_cast<double>(file_count)) {
-    refuse("its description promises {} slices, and the folder has {}", slices * frames,
-           file_count);
-  }
-  if (is_slice_description(xml)) apply_slice_note(xml, layout.geometry);
-
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::string key = fmt::format("PhysicalSize{}", "XYZ"[axis]);
-    if (value(key).empty()) continue;
-    const std::string_view unit = value(key + "Unit");
-    layout.geometry.spacing[axis] =
-        parse_number(value(key)) * millimetres_in(unit.empty() ? "um" : unit);
-  }
-}
-
-/// tifffile's letters: Z and T, or I and Q for a sequence of no stated kind, can be slices.
-void check_axes(std::string_view letters, const std::vector<double>& extents, int components) {
-  std::string rest;
-  for (std::size_t axis = 0; axis < std::min(letters.size(), extents.size()); ++axis) {
-    if ((letters[axis] == 'C' || letters[axis] == 'S') && extents[axis] == components) {
+  std::string within;
+  std::int64_t components = page.components;
+  const std::int64_t page_values = page.byte_count() / page.type.bytes;
+  for (std::int64_t values = 1; values < page_values && !axes.empty(); axes.pop_back()) {
+    const auto [letter, extent] = axes.back();
+    values = product_of({values, extent});
+    if ((letter == 'C' || letter == 'S') && extent == components) {
       components = 1;
-    } else if (extents[axis] > 1) {
-      rest += letters[axis];
+    } else {
+      within.insert(within.begin(), letter);
     }
   }
   for (const char in_plane : {'X', 'Y'})
-    if (rest.ends_with(in_plane)) rest.pop_back();
-  if (rest.find_first_not_of("ZTIQ") != std::string::npos)
-    refuse("its axes are {}, so its pages are not slices; save each channel as ZYX", letters);
+    if (within.ends_with(in_plane)) within.pop_back();
+  const auto is_known = [](const ArrayAxis& axis) {
+    return std::string_view("ZTCIQ").find(axis.letter) != std::string_view::npos;
+  };
+  if (within.find_first_not_of("ZTIQ") != std::string::npos || !std::ranges::all_of(axes, is_known))
+    refuse("its axes are {}, so its pages are not slices; save it as TZCYX", letters);
+  return axes;
 }
 
-/// tifffile records the shape of the array that it flattened into pages.
-void check_shape(std::string_view json, const Layout& layout) {
-  const std::string_view shape = between(json, "\"shape\": [", ']');
-  const std::vector<double> extents = numbers_in(shape);
-  int axes = 0;
-  double values = 1;
-  for (const double extent : extents) {
-    if (extent > 1) ++axes;
-    values *= extent;
+Hyperstack tifffile_stack(std::string_view json, const Layout& page, std::int64_t count) {
+  const std::vector<ArrayAxis> axes = page_axes_in(json, page);
+  Hyperstack stack{.order = ""};
+  bool has_slices = std::ranges::count(axes, 'Z', &ArrayAxis::letter) > 0;
+  for (auto [letter, extent] : axes | std::views::reverse) {
+    // Of the axes of no stated kind, the last is slices and the one before it time.
+    if (letter == 'I' || letter == 'Q') letter = std::exchange(has_slices, true) ? 'T' : 'Z';
+    if (stack.order.find(letter) != std::string::npos)
+      refuse("it holds an array of shape ({}), and does not name its axes; save it as TZCYX",
+             between(json, "\"shape\": [", ']'));
+    stack.order += letter;
+    (letter == 'Z' ? stack.slices : letter == 'C' ? stack.channels : stack.time_points) = extent;
   }
-  if (axes > (layout.components > 1 ? 4 : 3))
-    refuse("it holds an array of shape ({}); only 2D and 3D are read", shape);
-  check_axes(between(json, R"("axes": ")", '"'), extents, layout.components);
-  // A stack that was written a page at a time promises only its first.
-  const auto [width, height, pages] = layout.geometry.size;
-  const double promised = values / static_cast<double>(width * height * layout.components);
-  if (promised > static_cast<double>(pages)) check_page_count(promised, layout);
+  for (const char letter : {'C', 'Z', 'T'})
+    if (stack.order.find(letter) == std::string::npos) stack.order += letter;
+  if (stack.plane_count() > count) check_page_count(stack.plane_count(), count);
+  fit_to_pages(stack, count);
+  return stack;
 }
 
 std::string ome_description(const Layout& layout, std::string_view note) {
@@ -148,19 +139,13 @@ std::string ome_description(const Layout& layout, std::string_view note) {
 
 }  // namespace
 
-void apply_description(std::string_view description, const std::array<double, 2>& pixel_size,
-                       std::int64_t file_count, Layout& layout) {
-  if (is_from_imagej(description)) {
-    apply_imagej(description, pixel_size, layout);
-  } else if (description.find("openmicroscopy.org/Schemas/OME") != std::string_view::npos) {
-    apply_ome(description, file_count, layout);
-  } else {
-    check_shape(description, layout);
-  }
+Hyperstack hyperstack_in(std::string_view description, const TiffPage& first, std::int64_t count) {
+  return is_from_imagej(description) ? imagej_stack(description, first, count)
+                                     : tifffile_stack(description, first.layout, count);
 }
 
-double imagej_image_count(std::string_view description) {
-  return is_from_imagej(description) ? number_or(imagej_value(description, "images"), 1) : 1;
+std::int64_t imagej_image_count(std::string_view description) {
+  return is_from_imagej(description) ? count_or(imagej_value(description, "images"), 1) : 1;
 }
 
 Rescale calibration_in(std::string_view description, ValueType type) {
@@ -184,6 +169,17 @@ std::string slice_description(const Layout& layout) {
 
 bool is_slice_description(std::string_view description) {
   return description.find(slice_note) != std::string_view::npos;
+}
+
+void apply_slice_note(std::string_view description, Geometry& geometry) {
+  if (!is_slice_description(description)) return;
+  const auto take = [&](std::string_view key, std::span<double> destination) {
+    const std::vector<std::string_view> numbers = parts_of(between(description, key, ';'), ',');
+    if (numbers.size() != destination.size()) refuse("its description is damaged");
+    std::ranges::transform(numbers, destination.begin(), parse_number);
+  };
+  take(" origin=", geometry.origin);
+  take(" direction=", geometry.direction);
 }
 
 }  // namespace voxlane::io

@@ -3,19 +3,18 @@
 #include <string>
 #include <string_view>
 
+#include "hyperstack.hpp"
+#include "tiff_pages.hpp"
 #include "volume.hpp"
 
 namespace voxlane::io {
 
-/// TIFF itself knows only pages. ImageJ, OME and tifffile say in the description what the pages are
-/// and how far apart. Takes the spacing from there, and refuses pages that are not one stack.
-/// `pixel_size` is the inverse of the resolution tags, in no unit yet. The file is one of
-/// `file_count` that hold the stack.
-void apply_description(std::string_view description, const std::array<double, 2>& pixel_size,
-                       std::int64_t file_count, Layout& layout);
+/// What ImageJ's or tifffile's description makes of `count` pages like `first`. With neither, they
+/// are slices. Refuses a description of other pages than those.
+Hyperstack hyperstack_in(std::string_view description, const TiffPage& first, std::int64_t count);
 
 /// How many images ImageJ says that the file holds; 1 if it does not say.
-double imagej_image_count(std::string_view description);
+std::int64_t imagej_image_count(std::string_view description);
 
 /// ImageJ's map from stored to measured values, which is also how it stores signed 16-bit ones.
 Rescale calibration_in(std::string_view description, ValueType type);
@@ -31,5 +30,7 @@ std::string stack_description(const Layout& layout);
 /// The same for one file of a folder, with a note of its origin and direction.
 std::string slice_description(const Layout& layout);
 bool is_slice_description(std::string_view description);
+/// Takes the origin and direction from that note, if there is one.
+void apply_slice_note(std::string_view description, Geometry& geometry);
 
 }  // namespace voxlane::io

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstdio>
+#include <new>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -22,17 +24,20 @@ int keep_message(TIFF* /*file*/, void* destination, const char* /*function*/, co
   return handled;
 }
 
-/// Warnings are mostly of private tags, which every microscope writes.
-int drop_message(TIFF* /*file*/, void* /*destination*/, const char* /*function*/,
-                 const char* /*format*/, va_list /*arguments*/) {
-  return handled;
+/// Warnings are mostly of private tags, which every microscope writes. After one from libjpeg,
+/// though, the pixels are made up.
+int keep_damage(TIFF* file, void* destination, const char* function, const char* format,
+                va_list arguments) {
+  const bool is_damage = function != nullptr && std::string_view(function) == "JPEGLib";
+  return is_damage ? keep_message(file, destination, function, format, arguments) : handled;
 }
 
 auto options_for(std::string& error) {
   std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                            TIFFOpenOptionsFree);
+  if (!options) throw std::bad_alloc();
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop_message, nullptr);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_damage, &error);
   return options;
 }
 
@@ -78,6 +83,13 @@ void TiffFile::check(bool succeeded) const {
   if (!input_.file) refuse("{} ({})", std::generic_category().message(errno), error_);
   input_.file->check_unchanged();
   refuse("it is truncated or not a valid TIFF ({})", error_);
+}
+
+void TiffFile::decode(std::uint32_t number, std::span<std::byte> pixels) {
+  error_.clear();
+  const auto read = TIFFIsTiled(get()) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+  check(read(get(), number, pixels.data(), std::ssize(pixels)) == std::ssize(pixels) &&
+        error_.empty());
 }
 
 bool TiffFile::next_page() const {

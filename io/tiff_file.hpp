@@ -30,6 +30,9 @@ class TiffFile {
   /// Refuses with libtiff's reason unless the last call succeeded.
   void check(bool succeeded) const;
 
+  /// Fills `pixels` from a strip or tile of the current page, or refuses it as damaged.
+  void decode(std::uint32_t number, std::span<std::byte> pixels);
+
   /// Moves on a page, and says whether there was one.
   bool next_page() const;
 

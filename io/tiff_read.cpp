@@ -1,254 +1,279 @@
+// Makes series, time points and channels of a TIFF file's pages.
+
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "blocks.hpp"
-#include "decode.hpp"
 #include "formats.hpp"
 #include "input_file.hpp"
+#include "ome.hpp"
 #include "refuse.hpp"
+#include "stack.hpp"
+#include "text.hpp"
 #include "tiff_description.hpp"
-#include "tiff_file.hpp"
+#include "tiff_pages.hpp"
 
 namespace voxlane::io {
 namespace {
 
-using std::uint16_t;
-using std::uint32_t;
+namespace fs = std::filesystem;
+using Numbers = std::vector<std::int64_t>;
+using SharedPages = std::shared_ptr<const TiffPages>;
 
-/// Zstandard's, which is the highest among TIFF's usual codecs.
-constexpr std::int64_t max_compression_ratio = 1 << 15;
-
-bool is_thumbnail(const TiffFile& file) {
-  return (file.field<uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
-}
-
-/// Calls `visit` with the file on each full-size page in turn.
-template <class Visit>
-void for_each_page(const TiffFile& file, const Visit& visit) {
-  file.check(TIFFSetDirectory(file.get(), 0) != 0);
-  do {
-    if (!is_thumbnail(file)) visit();
-  } while (file.next_page());
-}
-
-ValueType value_type_in(const TiffFile& file) {
-  const int bits = file.field<uint16_t>(TIFFTAG_BITSPERSAMPLE, 1);
-  if (bits % 8 != 0) refuse("its {}-bit pixel type is not supported", bits);
-  switch (file.field<uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT)) {
-    case SAMPLEFORMAT_UINT:
-      return {ValueType::Kind::unsigned_integer, bits / 8};
-    case SAMPLEFORMAT_INT:
-      return {ValueType::Kind::signed_integer, bits / 8};
-    case SAMPLEFORMAT_IEEEFP:
-      return {ValueType::Kind::floating, bits / 8};
-    default:
-      refuse("its complex or untyped pixels are not supported");
-  }
-}
-
-Layout page_layout(const TiffFile& file) {
-  if (file.field<uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT) != ORIENTATION_TOPLEFT)
-    refuse("an orientation other than top-left is not supported");
-  if (file.field<uint32_t>(TIFFTAG_IMAGEDEPTH, 1) != 1) refuse("3D tiles are not supported");
-  return {{.size = {file.field<uint32_t>(TIFFTAG_IMAGEWIDTH),
-                    file.field<uint32_t>(TIFFTAG_IMAGELENGTH), 1}},
-          value_type_in(file),
-          file.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)};
-}
-
-/// Makes the page decode to grey or RGB values, or refuses it.
-void select_colours(const TiffFile& file, bool from_imagej) {
-  const int model = file.field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  if (model == PHOTOMETRIC_MINISBLACK || model == PHOTOMETRIC_MINISWHITE ||
-      model == PHOTOMETRIC_RGB)
-    return;
-  // ImageJ's palette is only how the measured values were shown.
-  if (model == PHOTOMETRIC_PALETTE && from_imagej) return;
-  if (model != PHOTOMETRIC_YCBCR || file.field<uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_JPEG)
-    refuse("its colours are a palette or another model; only grey and RGB TIFF are read");
-  TIFFSetField(file.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-}
-
-std::int64_t max_ratio_of(const TiffFile& file) {
-  const int codec = file.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
-  return codec == COMPRESSION_NONE ? 1 : max_compression_ratio;
-}
-
-std::array<double, 2> pixel_size_in(const TiffFile& file) {
-  const auto inverse = [&](uint32_t tag) {
-    const double resolution = file.field<float>(tag);
-    return resolution > 0 ? 1 / resolution : 1;
+/// `open_planes` gives the planes of those numbers as slices.
+StoredSeries series_of(const Hyperstack& stack, const Index& plane_size,
+                       const std::function<Volume(const Numbers&)>& open_planes) {
+  StoredSeries series{{.size = {plane_size[0], plane_size[1], stack.slices},
+                       .time_points = stack.time_points,
+                       .channels = stack.channels}};
+  series.stacks_time = stack.slices == 1;
+  series.open = [=](const Choice& choice) {
+    const std::int64_t first = choice.time.value_or(0);
+    const std::int64_t count = choice.time ? 1 : stack.time_points;
+    // libtiff reads a million pages of a file, so this is a claim and no more.
+    if (count * stack.slices > 1 << 22)
+      refuse("its description promises {} slices", count * stack.slices);
+    Numbers planes;
+    for (std::int64_t time = first; time < first + count; ++time)
+      for (std::int64_t z = 0; z < stack.slices; ++z)
+        planes.push_back(stack.plane_at(z, choice.channel, time));
+    Volume volume = open_planes(planes);
+    stack.apply_spacing(volume.geometry);
+    return volume;
   };
-  return {inverse(TIFFTAG_XRESOLUTION), inverse(TIFFTAG_YRESOLUTION)};
+  return series;
 }
 
-/// As in ITK, dots per inch or per centimetre give the spacing.
-void apply_resolution(const TiffFile& file, Geometry& geometry) {
-  const int unit = file.field<uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE);
-  if (unit == RESUNIT_NONE || file.field<float>(TIFFTAG_XRESOLUTION) <= 0) return;
-  for (int axis = 0; axis < 2; ++axis)
-    geometry.spacing[axis] = pixel_size_in(file)[axis] * (unit == RESUNIT_INCH ? 25.4 : 10);
-}
-
-/// Reads the rows from `y` on, which begin a strip.
-void read_strip(const TiffFile& file, uint16_t sample, const Layout& /*plane*/, std::int64_t y,
-                std::span<std::byte> rows) {
-  file.check(TIFFReadEncodedStrip(file.get(), TIFFComputeStrip(file.get(), y, sample), rows.data(),
-                                  std::ssize(rows)) == std::ssize(rows));
-}
-
-void read_tile_row(const TiffFile& file, uint16_t sample, const Layout& plane, std::int64_t y,
-                   std::span<std::byte> rows) {
-  const std::int64_t tile_width = file.field<uint32_t>(TIFFTAG_TILEWIDTH);
-  const std::int64_t tile_height = file.field<uint32_t>(TIFFTAG_TILELENGTH);
-  const Raster tile({{.size = {tile_width, tile_height, 1}}, plane.type, plane.components});
-  const std::int64_t width = plane.geometry.size[0];
-  for (std::int64_t x = 0; x < width; x += tile_width) {
-    file.check(TIFFReadEncodedTile(file.get(), TIFFComputeTile(file.get(), x, y, 0, sample),
-                                   tile.memory.get(), tile.byte_count()) == tile.byte_count());
-    for (std::int64_t row = 0; row < std::ssize(rows) / plane.row_bytes(); ++row)
-      std::copy_n(&tile.bytes()[row * tile.row_bytes()],
-                  std::min(tile_width, width - x) * plane.voxel_bytes(),
-                  &rows[row * plane.row_bytes() + x * plane.voxel_bytes()]);
+/// The full-size pages, by size and pixel type, in the order in which each kind first appears.
+std::vector<Numbers> like_pages_in(const TiffPages& tiff) {
+  std::vector<Numbers> groups;
+  for (std::int64_t number = 0; number < std::ssize(tiff.pages); ++number) {
+    if (tiff.pages[number].is_thumbnail) continue;
+    auto group = std::ranges::find_if(groups, [&](const Numbers& each) {
+      return tiff.pages[each.front()].layout == tiff.pages[number].layout;
+    });
+    if (group == groups.end()) group = groups.emplace(group);
+    group->push_back(number);
   }
+  if (groups.empty()) refuse("it holds nothing but thumbnails");
+  return groups;
 }
 
-/// What every pass needs to know of a file.
-struct Pages {
-  std::shared_ptr<const OpenFile> file;
-  Layout layout;
-  bool from_imagej = false;
-  /// Where each page's tags are.
-  std::vector<toff_t> offsets{};
-};
+Volume planes_of(const Volume& all, const Numbers& planes) {
+  Layout layout = all;
+  layout.geometry.size[2] = std::ssize(planes);
+  return picked(all, layout, layout.slice_bytes(), [planes](std::int64_t z) { return planes[z]; });
+}
 
-/// Decodes a band at a time: a strip, or a row of tiles.
-class TiffReader : public Reader {
- public:
-  explicit TiffReader(std::shared_ptr<const Pages> pages)
-      : pages_(std::move(pages)), page_(pages_->layout), file_(pages_->file) {}
-
-  void read(std::int64_t offset, std::span<std::byte> bytes) override {
-    for_each_block(offset, bytes, page_.slice_bytes(),
-                   [&](std::int64_t z, std::int64_t at, auto part) { read_page(z, at, part); });
-    pages_->file->check_unchanged();
-  }
-
- private:
-  static constexpr std::int64_t none = -1;
-
-  void turn_to(std::int64_t z) {
-    z_ = kept_y_ = none;
-    file_.check(TIFFSetSubDirectory(file_.get(), pages_->offsets[z]) != 0);
-    if (page_layout(file_) != page_) refuse_as_changed();
-    select_colours(file_, pages_->from_imagej);
-    const std::int64_t height = page_.geometry.size[1];
-    const uint32_t tag = TIFFIsTiled(file_.get()) != 0 ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP;
-    band_height_ = std::clamp<std::int64_t>(file_.field<uint32_t>(tag, height), 1, height);
-    z_ = z;
-  }
-
-  void read_page(std::int64_t z, std::int64_t offset, std::span<std::byte> bytes) {
-    if (z != z_) turn_to(z);
-    for_each_block(offset, bytes, band_height_ * page_.row_bytes(),
-                   [&](std::int64_t band, std::int64_t at, auto part) {
-                     read_band(band * band_height_, at, part);
+/// For every description but OME's.
+StoredSeries series_in(const SharedPages& tiff, const Numbers& pages,
+                       std::string_view description) {
+  const TiffPage& first = tiff->pages[pages.front()];
+  if (!first.refusal.empty() && std::ssize(pages) == std::ssize(tiff->pages))
+    refuse("{}", first.refusal);
+  const std::optional<Volume> bare = bare_stack_in(*tiff, imagej_image_count(description));
+  const std::int64_t count = bare ? bare->geometry.size[2] : std::ssize(pages);
+  const Rescale calibration = calibration_in(description, first.layout.type);
+  return series_of(hyperstack_in(description, first, count), first.layout.geometry.size,
+                   [=](Numbers planes) {
+                     if (!bare)
+                       for (std::int64_t& plane : planes) plane = pages[plane];
+                     Volume volume = bare ? planes_of(*bare, planes) : volume_of(*tiff, planes);
+                     volume.rescales = {calibration};
+                     return volume;
                    });
-  }
+}
 
-  void read_band(std::int64_t y, std::int64_t offset, std::span<std::byte> part) {
-    const std::int64_t size =
-        std::min(band_height_, page_.geometry.size[1] - y) * page_.row_bytes();
-    if (std::ssize(part) == size) return decode(y, part);
-    if (y != kept_y_) {
-      kept_y_ = none;
-      kept_.resize(size);
-      decode(y, kept_);
-      kept_y_ = y;
+bool has_ome(const TiffPages& tiff) {
+  return !is_from_imagej(tiff.description) &&
+         tiff.description.find("openmicroscopy.org/Schemas/OME") != std::string::npos;
+}
+
+/// The file's own metadata, or that of the file that it names, if that is there.
+Ome ome_of(const TiffPages& tiff) {
+  const int samples = tiff.pages.front().layout.components;
+  Ome own = parse_ome(tiff.description, samples);
+  const fs::path other = tiff.path.parent_path() / own.metadata_file;
+  if (own.metadata_file.empty() || !fs::is_regular_file(other)) return own;
+  const bool is_xml = !lower_case(other.extension().string()).starts_with(".tif");
+  const std::string xml =
+      is_xml ? std::string(std::istreambuf_iterator<char>(open_for_reading(other).rdbuf()), {})
+             : scan_tiff(other).description;
+  own.images = parse_ome(xml, samples).images;
+  return own;
+}
+
+std::set<std::string> file_names_in(const Ome& ome) {
+  std::set<std::string> names;
+  for (const OmeImage& image : ome.images)
+    for (const OmeRun& run : image.runs)
+      if (!run.file_name.empty()) names.insert(run.file_name);
+  return names;
+}
+
+/// What the metadata calls the file that it came from, which may have been renamed since.
+std::string own_name_in(const Ome& ome, const TiffPages& tiff) {
+  const std::set<std::string> names = file_names_in(ome);
+  if (names.size() == 1) return *names.begin();
+  if (!names.contains(tiff.path.filename().string()) && !ome.uuid.empty())
+    for (const OmeImage& image : ome.images)
+      for (const OmeRun& run : image.runs)
+        if (run.file_uuid == ome.uuid) return run.file_name;
+  return tiff.path.filename().string();
+}
+
+/// The run that a plane is in, or null.
+const OmeRun* run_with(const OmeImage& image, std::int64_t plane) {
+  const auto after = std::ranges::upper_bound(image.runs, plane, {}, &OmeRun::first_plane);
+  if (after == image.runs.begin()) return nullptr;
+  const OmeRun& run = *std::prev(after);
+  return !run.count || plane - run.first_plane < *run.count ? &run : nullptr;
+}
+
+/// Planes that lie in several files. `pages` are those wanted of each.
+Volume stacked_files(const TiffPages& own, Stack stack, const std::vector<Numbers>& pages) {
+  std::optional<Layout> layout;
+  for (std::size_t file = 0; file < pages.size(); ++file) {
+    naming_the_slice(stack.files[file].path, own.path, [&] {
+      Layout part = volume_of(scan_tiff(stack.files[file].path), pages[file]);
+      part.geometry.size[2] = std::ssize(stack.slices);
+      if (layout.value_or(part) != part) refuse("its pages differ from those of the other files");
+      layout = part;
+    });
+  }
+  stack.open = [files = stack.files, pages](std::size_t file) {
+    return volume_of(scan_tiff(files[file].path), pages[file]).open();
+  };
+  return stacked(std::move(stack), layout.value_or(Layout{}));
+}
+
+Volume ome_planes(const TiffPages& own, const OmeImage& image, const Numbers& planes) {
+  Stack stack{own.path};
+  std::map<std::string, std::size_t> files;
+  std::vector<Numbers> pages;
+  for (const std::int64_t plane : planes) {
+    const OmeRun* run = run_with(image, plane);
+    if (!run) refuse("its description gives no page for plane {}, as after an aborted run", plane);
+    const auto [file, is_new] = files.try_emplace(run->file_name, files.size());
+    if (is_new) {
+      const fs::path path =
+          run->file_name.empty() ? own.path : data_file_of(own.path, run->file_name);
+      stack.files.push_back({path, state_of(path)});
+      pages.emplace_back();
     }
-    std::copy_n(&kept_[offset], part.size(), part.data());
+    stack.slices.push_back({file->second, std::ssize(pages[file->second])});
+    pages[file->second].push_back(run->first_page + plane - run->first_plane);
+  }
+  const bool is_all_here = files.size() == 1 && files.contains("");
+  return is_all_here ? volume_of(own, pages.front()) : stacked_files(own, std::move(stack), pages);
+}
+
+/// One image that fills its file may leave out where its planes are, or count them wrongly.
+void settle_only_image(OmeImage& image, const Numbers& pages) {
+  const std::int64_t count = image.stack.plane_count();
+  if (count != std::ssize(pages))
+    refuse("its description promises {} pages, and it has {}", count, pages.size());
+  const auto has_run = [&](std::int64_t plane) { return run_with(image, plane) != nullptr; };
+  const bool is_in_order = image.runs.size() == 1 && image.runs.front().first_plane == 0;
+  if (!is_in_order && std::ranges::all_of(std::views::iota(std::int64_t{0}, count), has_run))
+    return;
+  image.runs.clear();
+  for (const std::int64_t page : pages) image.runs.push_back({std::ssize(image.runs), page, 1});
+}
+
+std::string description_of(const OmeImage& image) {
+  if (image.stack.channels == 1 || std::ssize(image.channel_names) != image.stack.channels)
+    return image.name;
+  return fmt::format("{}{}channels: {}", image.name, image.name.empty() ? "" : "; ",
+                     fmt::join(image.channel_names, ", "));
+}
+
+Contents ome_contents(const SharedPages& tiff) {
+  Ome ome = ome_of(*tiff);
+  if (ome.images.empty())
+    refuse(
+        "its OME metadata is in another file{}",
+        ome.metadata_file.empty() ? "" : fmt::format(", {}, which is missing", ome.metadata_file));
+  const std::string own_name = own_name_in(ome, *tiff);
+  for (OmeImage& image : ome.images)
+    for (OmeRun& run : image.runs)
+      if (run.file_name == own_name) run.file_name.clear();
+  if (ome.images.size() == 1 && file_names_in(ome).empty()) {
+    const Numbers pages = like_pages_in(*tiff).front();
+    settle_only_image(ome.images.front(), pages);
+    const Index& size = tiff->pages[pages.front()].layout.geometry.size;
+    std::tie(ome.images.front().width, ome.images.front().height) = std::pair(size[0], size[1]);
   }
 
-  void decode(std::int64_t y, std::span<std::byte> rows) {
-    const auto read_plane = TIFFIsTiled(file_.get()) != 0 ? read_tile_row : read_strip;
-    if (page_.components == 1 ||
-        file_.field<uint16_t>(TIFFTAG_PLANARCONFIG) != PLANARCONFIG_SEPARATE)
-      return read_plane(file_, 0, page_, y, rows);
-    std::vector<std::byte> plane(rows.size() / page_.components);
-    for (int sample = 0; sample < page_.components; ++sample) {
-      read_plane(file_, sample, {page_.geometry, page_.type}, y, plane);
-      insert_component(page_, sample, plane, rows);
-    }
+  Contents contents;
+  for (const OmeImage& image : ome.images) {
+    const Index size{image.width, image.height, 1};
+    StoredSeries series = series_of(image.stack, size, [tiff, image](const Numbers& planes) {
+      Volume volume = ome_planes(*tiff, image, planes);
+      if (volume.geometry.size[0] != image.width || volume.geometry.size[1] != image.height)
+        refuse("its pages do not have the size that its description gives");
+      apply_slice_note(tiff->description, volume.geometry);
+      return volume;
+    });
+    series.number = std::ssize(contents.series);
+    series.description = description_of(image);
+    contents.series.push_back(std::move(series));
   }
+  return contents;
+}
 
-  std::shared_ptr<const Pages> pages_;
-  Layout page_;
-  TiffFile file_;
-  std::int64_t z_ = none;
-  std::int64_t band_height_ = 1;
-  /// The last band of which only a part was asked for.
-  std::vector<std::byte> kept_;
-  std::int64_t kept_y_ = none;
-};
+Contents contents_in(const SharedPages& tiff) {
+  if (has_ome(*tiff)) return ome_contents(tiff);
+  Contents contents{.remark = "because its pages differ in size or pixel type"};
+  for (const Numbers& pages : like_pages_in(*tiff)) {
+    const std::int64_t number = std::ssize(contents.series);
+    contents.series.push_back(series_in(tiff, pages, number == 0 ? tiff->description : ""));
+    contents.series.back().number = number;
+  }
+  return contents;
+}
 
-/// Past 4 GB, ImageJ writes the first page's tags alone, and after them every page's bare pixels.
-/// Says whether the file is laid out so, with room for `count` pages.
-bool is_bare_stack(const TiffFile& file, const Pages& pages, double count) {
-  if (pages.offsets.size() != 1 || count <= 1 || TIFFLastDirectory(file.get()) == 0 ||
-      TIFFCurrentDirOffset(file.get()) != pages.offsets.front() || max_ratio_of(file) != 1 ||
-      TIFFIsTiled(file.get()) != 0 ||
-      file.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ||
-      file.field<uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB)
-    return false;
-  const toff_t start = TIFFGetStrileOffset(file.get(), 0);
-  for (uint32_t strip = 0; strip < TIFFNumberOfStrips(file.get()); ++strip)
-    if (TIFFGetStrileOffset(file.get(), strip) != start + strip * TIFFStripSize64(file.get()))
-      return false;
-  const double end =
-      static_cast<double>(start) + count * static_cast<double>(pages.layout.byte_count());
-  return start > pages.offsets.front() && end <= static_cast<double>(pages.file->size());
+/// The description may speak of the one slice, or of them all.
+Volume ome_slice(const TiffPages& tiff, const Numbers& page, std::int64_t file_count) {
+  Volume volume = volume_of(tiff, page);
+  const Ome ome = parse_ome(tiff.description, volume.components);
+  if (ome.images.size() > 1) refuse("it describes several OME images");
+  for (const OmeImage& image : ome.images) {
+    const Hyperstack& stack = image.stack;
+    const std::int64_t promised = stack.slices > 1 ? stack.slices : stack.time_points;
+    if (stack.plane_count() > 1 && promised != file_count)
+      refuse("its description promises {} slices, and the folder has {}", promised, file_count);
+    stack.apply_spacing(volume.geometry);
+  }
+  apply_slice_note(tiff.description, volume.geometry);
+  return volume;
 }
 
 }  // namespace
 
-Volume open_tiff_slice(const std::filesystem::path& path, std::int64_t file_count) {
-  const auto input = std::make_shared<const OpenFile>(path);
-  const TiffFile file(input);
-  const std::string description = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-  const std::array<double, 2> pixel_size = pixel_size_in(file);
-  const auto pages =
-      std::make_shared<Pages>(Pages{input, page_layout(file), is_from_imagej(description)});
-  Layout layout = pages->layout;
-  apply_resolution(file, layout.geometry);
-
-  std::int64_t max_ratio = 1;
-  for_each_page(file, [&] {
-    if (page_layout(file) != pages->layout) refuse("its pages differ in size or pixel type");
-    select_colours(file, pages->from_imagej);
-    max_ratio = std::max(max_ratio, max_ratio_of(file));
-    pages->offsets.push_back(TIFFCurrentDirOffset(file.get()));
-  });
-  const double images = imagej_image_count(description);
-  const bool bare = is_bare_stack(file, *pages, images);
-  layout.geometry.size[2] = bare ? static_cast<std::int64_t>(images) : std::ssize(pages->offsets);
-  apply_description(description, pixel_size, file_count, layout);
-  check_file_holds(layout.byte_count(), input->size(), max_ratio);
-
-  Volume volume{layout, [pages] { return std::make_unique<TiffReader>(pages); }};
-  volume.decodes_blocks = max_ratio > 1;
-  if (bare) {
-    const auto start = static_cast<std::int64_t>(TIFFGetStrileOffset(file.get(), 0));
-    volume = volume_in({.path = path, .offset = start}, layout);
-    if (TIFFIsByteSwapped(file.get()) != 0) volume = byte_swapped(volume);
-  }
-  volume.rescales = {calibration_in(description, layout.type)};
-  return volume;
+Contents open_tiff(const fs::path& path) {
+  return contents_in(std::make_shared<const TiffPages>(scan_tiff(path)));
 }
 
-Volume open_tiff(const std::filesystem::path& path) {
-  return open_tiff_slice(path, 1);
+Volume open_tiff_slice(const fs::path& path, std::int64_t file_count) {
+  const auto tiff = std::make_shared<const TiffPages>(scan_tiff(path));
+  const std::int64_t count = std::ranges::count(tiff->pages, false, &TiffPage::is_thumbnail);
+  if (count > 1) refuse("it is a stack of {} pages, not one slice", count);
+  if (has_ome(*tiff) && file_count > 1)
+    return ome_slice(*tiff, like_pages_in(*tiff).front(), file_count);
+  return chosen(contents_in(tiff), {});
+}
+
+bool is_ome_set_of(const fs::path& path, const std::vector<std::string>& names) {
+  const TiffPages tiff = scan_tiff(path);
+  if (!has_ome(tiff)) return false;
+  const std::set<std::string> listed = file_names_in(ome_of(tiff));
+  return std::ranges::all_of(names, [&](const std::string& name) { return listed.contains(name); });
 }
 
 }  // namespace voxlane::io

@@ -10,7 +10,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "itk_header.hpp"
+#include "itk_lock.hpp"
 #include "text.hpp"
 #include "transform_hdf5.hpp"
 
@@ -202,7 +202,7 @@ std::optional<Transform> read_transform_file(const std::filesystem::path& path) 
     refuse("its CompositeTransform has no transforms in it{}",
            extension == ".mat" ? "; ITK leaves them out of a .mat file, so save it as .tfm" : "");
   }
-  const auto lock = lock_itk();
+  const ItkLock lock;
   // ITK applies the last one first.
   Transform chain;
   for (std::size_t i = all.size(); i-- > (is_chain ? 1 : 0);)

@@ -2,7 +2,7 @@
 
 #include <itk_hdf5.h>
 
-#include "itk_header.hpp"
+#include "itk_lock.hpp"
 #include "text.hpp"
 
 namespace voxlane::io {
@@ -20,7 +20,7 @@ class Hdf5Session {
   ~Hdf5Session() { H5Eset_auto2(H5E_DEFAULT, printer_, stream_); }
 
  private:
-  std::unique_lock<std::mutex> lock_ = lock_itk();
+  ItkLock lock_;
   H5E_auto2_t printer_ = nullptr;
   void* stream_ = nullptr;
 };

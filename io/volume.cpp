@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "blocks.hpp"
+
 namespace voxlane::io {
 namespace {
 
@@ -57,6 +59,18 @@ Volume filtered(Volume volume, const Filter& filter) {
   volume.open = [open = std::move(volume.open), filter] {
     return std::make_unique<FilterReader>(open(), filter);
   };
+  return volume;
+}
+
+Volume picked(const Volume& all, const Layout& layout, std::int64_t block_bytes,
+              const std::function<std::int64_t(std::int64_t)>& place_of) {
+  Volume volume = filtered(all, [=](Reader& beneath, std::int64_t offset,
+                                    std::span<std::byte> bytes) {
+    for_each_block(offset, bytes, block_bytes, [&](std::int64_t block, std::int64_t at, auto part) {
+      beneath.read(place_of(block) * block_bytes + at, part);
+    });
+  });
+  static_cast<Layout&>(volume) = layout;
   return volume;
 }
 

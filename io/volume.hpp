@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "raster.hpp"
@@ -47,6 +49,13 @@ struct Volume : Layout {
   std::vector<Rescale> rescales{Rescale{}};
   /// How many bits of a stored integer are used, if the header says.
   int bits_used = 0;
+
+  // What is left to do with the Image.
+
+  std::optional<int> only_component{};
+  /// Why the slices do not lie where the geometry puts them, if they do not, and where they do.
+  std::string irregularity{};
+  std::vector<Point> slice_origins{};
 };
 
 /// One whole pass.
@@ -63,5 +72,9 @@ using Filter =
 
 /// Reads through `filter`. Each pass has its own copy, which may keep a buffer.
 Volume filtered(Volume volume, const Filter& filter);
+
+/// A volume of `layout`, whose block number b is block `place_of(b)` of `all`.
+Volume picked(const Volume& all, const Layout& layout, std::int64_t block_bytes,
+              const std::function<std::int64_t(std::int64_t)>& place_of);
 
 }  // namespace voxlane::io

@@ -2,7 +2,10 @@
 
 // Image files. Link voxlane::io for these; the rest of the library does not need ITK.
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +15,7 @@
 #include "voxlane/image.hpp"
 #include "voxlane/registration.hpp"
 #include "voxlane/render.hpp"
+#include "voxlane/resample.hpp"
 #include "voxlane/transform.hpp"
 #include "voxlane/vessels.hpp"
 
@@ -24,6 +28,43 @@ VOXLANE_API Image read(const std::filesystem::path& path);
 /// As `read`, but checks only the header now. Voxels are read a part at a time whenever they are
 /// needed, and damage to them is reported then. So is a change to the file in the meantime.
 VOXLANE_API Image read_streamed(const std::filesystem::path& path);
+
+/// Which image to take from a file or folder, and how. One that leaves a choice open is refused.
+struct ReadOptions {
+  std::optional<std::int64_t> series{};  ///< a `number` that `list_series` gives
+  std::optional<std::int64_t> time{};    ///< from 0
+  /// From 0. In a series of one channel, it takes that component of each voxel.
+  std::optional<std::int64_t> channel{};
+  /// Resamples slices that are tilted, sheared or unevenly spaced. A regular grid stays as it is.
+  std::optional<Interpolation> regrid{};
+
+  // With a size and a type, the file is bare voxels, x fastest, whatever its name.
+  std::optional<Index> raw_size{};
+  std::optional<PixelType> raw_type{};
+  std::optional<std::array<double, 3>> raw_spacing{};  ///< mm; by default 1
+  /// Bytes before the voxels. Without it, the voxels must fill the file exactly.
+  std::optional<std::int64_t> raw_offset{};
+  bool raw_big_endian = false;
+};
+
+VOXLANE_API Image read(const std::filesystem::path& path, const ReadOptions& options);
+VOXLANE_API Image read_streamed(const std::filesystem::path& path, const ReadOptions& options);
+
+/// Images of one size in a file or folder: one for each time point and channel.
+struct Series {
+  /// DICOM's Series Number, unless several share it. In other formats, it counts from 0.
+  std::int64_t number = 0;
+  /// For a report: the file's or folder's name, or "series N" if that has the patient's in it.
+  std::string name{};
+  /// What tells it and its channels from others, if anything does.
+  std::string description{};
+  Index size{1, 1, 1};
+  std::int64_t time_points = 1;
+  std::int64_t channels = 1;
+};
+
+/// What a file or folder holds, by its headers. There is at least one.
+VOXLANE_API std::vector<Series> list_series(const std::filesystem::path& path);
 
 /// Reads one of ITK's transform files (.h5, .hdf5, .tfm, .txt, .mat), or an image of displacements,
 /// which is streamed.

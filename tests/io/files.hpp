@@ -111,8 +111,8 @@ std::string refusal(const fs::path& path, const Work& work) {
   return {};
 }
 
-inline std::string read_refusal(const fs::path& path) {
-  return refusal(path, [&] { read(path); });
+inline std::string read_refusal(const fs::path& path, const ReadOptions& options = {}) {
+  return refusal(path, [&] { read(path, options); });
 }
 
 inline std::string write_refusal(const Image& image, const fs::path& path) {

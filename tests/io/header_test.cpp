@@ -45,17 +45,66 @@ TEST_F(Nrrd, OneTimePointInRasBecomesLps) {
       read(in("right")).geometry(),
       {{2, 1, 2}, {0.002, 0.003, 0.004}, {-0.001, -0.002, 0.003}, {0, -1, 0, -1, 0, 0, 0, 0, 1}},
       1e-15);
-  EXPECT_THAT(read_refusal(in("left")), HasSubstr("left-anterior-superior"));
+  expect_geometry(
+      read(in("left")).geometry(),
+      {{2, 1, 2}, {0.002, 0.003, 0.004}, {0.001, -0.002, 0.003}, {0, 1, 0, -1, 0, 0, 0, 0, 1}},
+      1e-15);
 }
 
 TEST_F(Nrrd, WhatCannotBePlacedIsRefused) {
   EXPECT_THAT(read_refusal(placed("LPS", "space directions: (1,0,0) (0,1,0) (0,1,1)")),
               HasSubstr("45 degrees"));
-  EXPECT_THAT(read_refusal(placed("LAS", "space directions: (1,0,0) (0,1,0) (0,0,1)")),
-              HasSubstr("left-anterior-superior"));
   EXPECT_THAT(read_refusal(nrrd("type: uint8\ndimension: 4\nsizes: 2 1 1 2")), HasSubstr("4D"));
   EXPECT_THAT(read_refusal(nrrd("type: uint8\ndimension: 2\nsizes: 2 2\nunits: \"ell\" \"ell\"")),
               HasSubstr("\"ell\""));
+}
+
+TEST_F(Nrrd, AnAxisWithoutADirectionIsPlacedByItsSpacingOrItsEnds) {
+  const auto with = [&](std::string_view fields) {
+    return read(nrrd(fmt::format("type: uint8\ndimension: 2\nsizes: 2 2\n{}", fields))).geometry();
+  };
+  EXPECT_EQ(with("spacings: 2 -3\nunits: \"cm\" \"mm\""),
+            (Geometry{{2, 2, 1}, {20, 3, 1}, {0, 0, 0}, {1, 0, 0, 0, -1, 0, 0, 0, 1}}));
+  EXPECT_EQ(with("axis mins: 10 20\naxis maxs: 14 26\ncenters: cell node"),
+            (Geometry{{2, 2, 1}, {2, 6, 1}, {11, 20, 0}}));
+}
+
+TEST_F(Nrrd, OneSliceInAVolumesSpaceKeepsItsPlace) {
+  const fs::path path = nrrd(
+      "type: uint8\ndimension: 2\nsizes: 2 2\nspace: LPS\nspace origin: (1,2,3)\n"
+      "space directions: (0,2,0) (0,0,3)");
+  EXPECT_EQ(read(path).geometry(),
+            (Geometry{{2, 2, 1}, {2, 3, 1}, {1, 2, 3}, {0, 0, 1, 1, 0, 0, 0, 1, 0}}));
+}
+
+TEST_F(Nrrd, ATimePointIsChosenWhereverTheComponentsAre) {
+  const auto with = [&](const char* sizes, const char* kinds, const char* data) {
+    return nrrd(fmt::format("type: uint8\ndimension: 5\nsizes: {}\nkinds: {}", sizes, kinds), data);
+  };
+  EXPECT_EQ(
+      voxels_of(read(with("2 2 1 1 2", "vector space space space time", "aAbBcCdD"), {.time = 1})),
+      "cCdD");
+  EXPECT_EQ(
+      voxels_of(read(with("2 1 1 2 2", "space space space time list", "abcdABCD"), {.time = 1})),
+      "cCdD");
+  EXPECT_EQ(voxels_of(read(folder / "a.nrrd", {.time = 0, .channel = 1})), "AB");
+}
+
+TEST_F(Nrrd, ALongFieldIsRefusedButNotALongNote) {
+  const auto with = [&](std::string_view start) {
+    return nrrd(fmt::format("type: uint8\ndimension: 2\nsizes: 2 2\n{}{:x<5000}", start, ""));
+  };
+  for (const char* start : {"", ":=", "kinds: ", "Space: a:="})
+    EXPECT_THAT(read_refusal(with(start)), HasSubstr("over 800 characters")) << start;
+  for (const char* start : {"# ", "content: ", "Tags:=a: "})
+    EXPECT_EQ(voxels_of(read(with(start))), "abcd") << start;
+}
+
+TEST_F(Nrrd, LinesAreSkippedBeforeBytes) {
+  const std::string_view fields =
+      "type: uint8\ndimension: 2\nsizes: 2 1\nline skip: 2\nbyte skip: 1";
+  EXPECT_EQ(voxels_of(read(nrrd(fields, "one\r\ntwo\n-ab"))), "ab");
+  EXPECT_THAT(read_refusal(nrrd(fields, "one\ntwo-ab")), HasSubstr("line"));
 }
 
 TEST_F(Nrrd, ComponentsOnTheLastAxisAreInterleaved) {
@@ -115,6 +164,19 @@ TEST_F(MetaImage, DistanceUnitsAreApplied) {
   EXPECT_THAT(read_refusal(mhd("DistanceUnits = ell")), HasSubstr("\"ell\""));
 }
 
+TEST_F(MetaImage, AFourthAxisIsTime) {
+  const fs::path path = save("a.mha",
+                             "NDims = 4\nDimSize = 2 1 2 3\nElementSpacing = 2 3 4 5\n"
+                             "ElementType = MET_UCHAR\nElementDataFile = LOCAL\nabcdefghijkl");
+  EXPECT_THAT(read_refusal(path), HasSubstr("3 volumes; choose one with `time`, from 0 to 2"));
+  EXPECT_THAT(read_refusal(path, {.time = 3}), HasSubstr("no time point 3, only 0 to 2"));
+  EXPECT_THAT(read_refusal(path, {.series = 1}), HasSubstr("no series 1"));
+  EXPECT_THAT(read_refusal(path, {.time = 0, .channel = 1}), HasSubstr("no channel 1"));
+  const Image image = read(path, {.time = 1});
+  EXPECT_EQ(voxels_of(image), "efgh");
+  EXPECT_EQ(image.geometry(), (Geometry{{2, 1, 2}, {2, 3, 4}}));
+}
+
 TEST_F(MetaImage, AMisspeltHeaderIsRefusedWithNothingPrinted) {
   const std::string whole = contents_of(save("a.mha", noise(PixelType::uint8, {{2, 2, 2}})));
   const auto with = [&](std::string_view right, std::string_view wrong) {
@@ -136,6 +198,34 @@ TEST_F(MetaImage, DataThatCannotBeReadIsNamed) {
   EXPECT_THAT(read_refusal(mhd("Offset = 0 0")), HasSubstr("b c.raw is missing"));
   EXPECT_THAT(read_refusal(mhd("Offset = 0 0", "LIST")), HasSubstr("several data files"));
   EXPECT_THAT(read_refusal(mhd("BinaryData = False", "LOCAL\n1 2")), HasSubstr("text"));
+}
+
+using Raw = Files;
+
+TEST_F(Raw, TheOptionsStandInForAHeader) {
+  const fs::path path = save("scan.nii", "skip\x01\x02\x03\x04more");
+  const ReadOptions options{.raw_size = Index{1, 1, 2},
+                            .raw_type = PixelType::uint16,
+                            .raw_spacing = std::array{0.5, 1.0, 2.0},
+                            .raw_offset = 4,
+                            .raw_big_endian = true};
+  for (const Image& image : {read(path, options), read_streamed(path, options)}) {
+    EXPECT_THAT(image.to_vector<std::uint16_t>(), ElementsAre(0x102, 0x304));
+    EXPECT_EQ(image.geometry(), (Geometry{{1, 1, 2}, {0.5, 1, 2}}));
+  }
+}
+
+TEST_F(Raw, AWrongSizeOrTypeShowsInTheLength) {
+  const fs::path path = save("a.raw", "abcdefgh");
+  const auto with = [&](const Index& size) {
+    return read_refusal(path, {.raw_size = size, .raw_type = PixelType::uint8});
+  };
+  EXPECT_THAT(read_refusal(path), HasSubstr("give `raw_size` and `raw_type`"));
+  EXPECT_THAT(read_refusal(path, {.raw_size = Index{2, 2, 2}}), HasSubstr("both"));
+  EXPECT_THAT(with({2, 2, 1}), HasSubstr("take 4 bytes, and 8 are there"));
+  EXPECT_THAT(with({3, 3, 1}), HasSubstr("take 9 bytes, and 8 are there"));
+  EXPECT_THAT(with({-2, -2, 2}), HasSubstr("at least 1"));
+  EXPECT_THAT(with({1LL << 40, 1LL << 40, 1}), HasSubstr("impossible size"));
 }
 
 }  // namespace

@@ -36,7 +36,6 @@ const std::map<std::string, std::string> causes{
     {"meta/short_raw.mhd", "truncated"},
     {"nibabel/0.dcm", "Siemens mosaic"},
     {"nibabel/functional.nii", "4D image of 20 volumes"},
-    {"nifti/nifti2.nii", "NIfTI-2"},
     {"nifti/sform_shear.nii", "sheared"},
     {"nifti/sform_shear_with_qform.nii", "sheared"},
     {"nifti/truncated.nii", "truncated"},
@@ -101,6 +100,23 @@ TEST_F(PublicData, EveryFormatCaseIsReadRightOrRefusedWithItsCause) {
       EXPECT_TRUE(voxels_of(streamed) == voxels_of(image));
     }
   }
+}
+
+TEST_F(PublicData, TheOptionThatARefusalNamesOpensTheFile) {
+  const std::map<std::string, ReadOptions> options{{"`series`", {.series = 2}},
+                                                   {"`time`", {.time = 19}},
+                                                   {"`channel`", {.channel = 1}},
+                                                   {"`regrid`", {.regrid = Interpolation::linear}}};
+  int opened = 0;
+  for (const auto& [name, cause] : causes) {
+    const fs::path path = data / "formats" / name;
+    for (const auto& [option, chosen] : options) {
+      if (read_refusal(path).find(option) == std::string::npos) continue;
+      EXPECT_TRUE(voxels_of(read_streamed(path, chosen)) == voxels_of(read(path, chosen))) << name;
+      ++opened;
+    }
+  }
+  EXPECT_EQ(opened, 8);
 }
 
 TEST_F(PublicData, EveryScanIsRead) {

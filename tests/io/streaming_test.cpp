@@ -201,13 +201,64 @@ TEST_F(SliceFolder, NamesThatAreNotOneRunAreRefused) {
   save("c0_z1.tif", flat);
   save("c0_z2.tif", flat);
   EXPECT_THAT(with("c0_z4.tif", flat), HasSubstr("between c0_z2.tif and c0_z4.tif"));
-  for (const char* name : {"c1_z1.tif", "c1_z3.tif", "c0_z02.tif", "c0_z3.png", "preview.tif"})
-    EXPECT_THAT(with(name, flat), HasSubstr("several series")) << name;
+  for (const char* name : {"c1_z1.tif", "c1_z3.tif"})
+    EXPECT_THAT(with(name, flat), HasSubstr("2 channels")) << name;
+  for (const char* name : {"c0_z3.png", "preview.tif"})
+    EXPECT_THAT(with(name, flat), HasSubstr("2 series")) << name;
+  EXPECT_THAT(with("c0_z02.tif", flat), HasSubstr("the same number"));
   EXPECT_THAT(with("c0_z3.tif", noise(uint8, {{7, 9, 1}})), HasSubstr("c0_z3.tif is 7x9 uint8"));
   EXPECT_THAT(with("c0_z3.tif", noise(int8, {{9, 7, 1}})), HasSubstr("c0_z3.tif is 9x7 int8"));
   EXPECT_THAT(with("c0_z3.tif", noise(uint8, {{9, 7, 3}})), HasSubstr("stack of 3 pages"));
   save("c0_z3.tif", "");
   EXPECT_THAT(read_refusal(folder), HasSubstr("c0_z3.tif: it is truncated"));
+}
+
+class SliceNames : public Files {
+ protected:
+  /// Replaces the folder's contents. Each slice is one letter: a, b, c in the order given.
+  const fs::path& named(const std::vector<std::string>& names) const {
+    for (const std::string& name : listing()) fs::remove(folder / name);
+    std::uint8_t letter = 'a';
+    for (const std::string& name : names) save(name + ".png", Image(std::vector{letter++}, {}));
+    return folder;
+  }
+};
+
+TEST_F(SliceNames, ACounterOrdersThemWhateverTheTimestampBesideIt) {
+  const std::vector<std::vector<std::string>> runs{
+      {"8", "9", "10", "11"},
+      {"f8_1714000000123", "f9_1714000000156", "f10_1714000000189", "f11_1714000000222"},
+      {"20240131_235959_8", "20240131_235959_9", "20240201_000000_10", "20240201_000000_11"},
+      {"cam1 14-05-59.9 #8", "cam1 14-05-59.95 #9", "cam1 14-06-00.0 #10", "cam1 14-06-00.05 #11"},
+      {"img_8_t0ms", "img_9_t33ms", "img_10_t67ms", "img_11_t100ms"}};
+  for (const std::vector<std::string>& names : runs) {
+    EXPECT_EQ(voxels_of(read(named(names))), "abcd") << names[0];
+    fs::remove(folder / (names[2] + ".png"));
+    EXPECT_THAT(read_refusal(folder), HasSubstr("missing slice")) << names[0];
+  }
+}
+
+TEST_F(SliceNames, ANumberThatComesRoundAgainIsNoTimestamp) {
+  named({"1_20240131_0", "2_20240131_1", "3_20240131_0", "4_20240131_1"});
+  EXPECT_THAT(read_refusal(folder), HasSubstr("2 series"));
+}
+
+TEST_F(SliceNames, LabelledNumbersAreTimePointsAndChannels) {
+  named({"s_t1_z9_ch0", "s_t1_z10_ch0", "s_t1_z9_ch1", "s_t1_z10_ch1", "s_t2_z9_ch0",
+         "s_t2_z10_ch0", "s_t2_z9_ch1"});
+  const Series series = list_series(folder).at(0);
+  EXPECT_EQ(std::tie(series.size, series.time_points, series.channels),
+            std::tuple(Index{1, 1, 2}, 2, 2));
+  EXPECT_EQ(voxels_of(read(folder, {.time = 0, .channel = 1})), "cd");
+  EXPECT_EQ(voxels_of(read(folder, {.time = 1, .channel = 0})), "ef");
+  EXPECT_THAT(read_refusal(folder, {.time = 1, .channel = 1}), HasSubstr("missing slice"));
+}
+
+TEST_F(SliceNames, OtherDifferencesMakeSeries) {
+  named({"well9_1", "well9_2", "well9_3", "well10_1", "well10_2", "well10_3", "zoomed"});
+  EXPECT_EQ(list_series(folder).at(1).description, "well10_1.png to well10_3.png");
+  EXPECT_EQ(voxels_of(read(folder, {.series = 1})), "def");
+  EXPECT_EQ(voxels_of(read(folder, {.series = 2})), "g");
 }
 
 }  // namespace
