@@ -7,7 +7,8 @@ add_executable(voxlane_cli apply.cpp canvas.cpp cells.cpp contrast_pages.cpp dem
                flow_picture.cpp frames.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp measure.cpp
                named_region.cpp point_file.cpp progress_bar.cpp recording.cpp register.cpp
                render_command.cpp render_options.cpp results_folder.cpp
-               run.cpp signals.cpp speckle.cpp traces.cpp vessel_tree.cpp vessels.cpp view_command.cpp)
+               run.cpp scan_options.cpp signals.cpp speckle.cpp traces.cpp vessel_tree.cpp
+               vessels.cpp view_command.cpp)
 target_link_libraries(voxlane_cli
   PRIVATE voxlane::io voxlane_staging voxlane_view CLI11::CLI11 fmt::fmt TBB::tbb
           nlohmann_json::nlohmann_json)

@@ -135,8 +135,11 @@ void apply_to_image(const ApplyArguments& arguments, const Transform& transform,
   const std::string extension = lower_case_extension(arguments.output);
   if (arguments.labels && (extension == ".jpg" || extension == ".jpeg"))
     throw Error("JPEG would mix the labels; write a .png");
-  const Image image = load(arguments.input, options);
-  const Geometry grid = (arguments.like ? load(*arguments.like, options) : image).geometry();
+  ScanOptions scan = arguments.scan;
+  if (arguments.labels && scan.regrid) scan.regrid = Interpolation::nearest;
+  const Image image = load(arguments.input, scan, options);
+  const Geometry grid =
+      (arguments.like ? load(*arguments.like, arguments.like_scan, options) : image).geometry();
   const ResampleOptions settings{
       .like = grid,
       .transform = transform,
@@ -149,6 +152,7 @@ void apply_to_image(const ApplyArguments& arguments, const Transform& transform,
   // Labels must not be rescaled to fit a picture.
   arguments.labels ? job.write(result, arguments.output)
                    : write_result(result, image, arguments.output, job);
+  note_lost_geometry(grid, arguments.output);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "job.hpp"
 #include "recording.hpp"
+#include "scan_options.hpp"
 #include "voxlane/registration.hpp"
 #include "voxlane/resample.hpp"
 #include "voxlane/vessels.hpp"
@@ -16,15 +17,18 @@ struct RunArguments {
   std::string input;
   std::string output;
   std::vector<std::string> steps;
+  ScanOptions scan{};
 };
 
 struct MeasureArguments : RunArguments {
   std::optional<std::string> intensity;
+  ScanOptions intensity_scan;
 };
 
 struct VesselsArguments {
   std::string input;
   std::string folder;
+  ScanOptions scan;
   VesselsOptions options;
   std::optional<std::string> mask;
 };
@@ -33,6 +37,8 @@ struct RegisterArguments {
   std::string fixed;
   std::string moving;
   std::string folder;
+  ScanOptions fixed_scan;
+  ScanOptions moving_scan;
   RegistrationOptions options;
   std::optional<std::string> fixed_mask;
   std::optional<std::string> moving_mask;
@@ -43,7 +49,9 @@ struct ApplyArguments {
   std::string transform;
   std::string input;
   std::string output;
+  ScanOptions scan;
   std::optional<std::string> like;
+  ScanOptions like_scan;
   bool inverse = false;
   bool labels = false;
   std::optional<Interpolation> interpolation;
@@ -58,6 +66,7 @@ struct SpeckleArguments : RecordingArguments {
 
 struct InfoArguments {
   std::string input;
+  ScanOptions scan;
   bool json = false;
   int histogram_bins = 0;
 };
@@ -69,6 +78,7 @@ struct OpsArguments {
 
 struct DemoArguments {
   std::string input;
+  ScanOptions scan;
   std::string folder = "voxlane-demo";
 };
 
@@ -86,6 +96,9 @@ void list_operations(const OpsArguments& arguments);
 /// As Job::write, and a result is made to fit a PNG or JPEG file, with a note.
 void write_result(const Image& result, const Image& input, const std::string& output,
                   const Job& job);
+
+/// Says so if the output's format cannot hold all that sets the geometry apart from the default.
+void note_lost_geometry(const Geometry& geometry, const std::string& output);
 
 /// Writes the files, and prints what was found and where the report is.
 void report_vessels(const Vessels& found, const std::filesystem::path& folder,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "inputs.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::cli {
@@ -71,7 +72,7 @@ void demo(const DemoArguments& arguments, const JobOptions& options) {
   const Job job(options);
   const Context& context = job.context();
 
-  const Image scan = read(input);
+  const Image scan = load(input, arguments.scan, options).evaluate(Context({.device = "cpu"}));
   const Image edges = gradient_magnitude(gaussian(scan, {.sigma = 1.5})).evaluate(context);
   const Statistics times = context.statistics();
   std::filesystem::create_directories(folder);

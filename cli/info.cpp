@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "commands.hpp"
+#include "inputs.hpp"
 #include "voxlane/voxlane.hpp"
 
 namespace voxlane::cli {
@@ -14,6 +15,7 @@ namespace {
 struct Report {
   Image image;
   Summary summary;
+  std::vector<Series> series;
   std::optional<Histogram> histogram{};
 
   std::int64_t non_finite_count() const {
@@ -40,6 +42,54 @@ std::string orientation_of(const Geometry& geometry) {
   return letters;
 }
 
+void print_with_series(nlohmann::ordered_json json, const std::vector<Series>& all) {
+  for (const Series& series : all) {
+    json["series"].push_back({{"number", series.number},
+                              {"size", series.size},
+                              {"time_points", series.time_points},
+                              {"channels", series.channels},
+                              {"description", series.description}});
+  }
+  // A description can hold a file's name, which need not be UTF-8.
+  fmt::print("{}\n", json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
+}
+
+bool offers_a_choice(const std::vector<Series>& all) {
+  return all.size() > 1 || all.front().time_points > 1 || all.front().channels > 1;
+}
+
+void print_series(const std::vector<Series>& all) {
+  constexpr auto row = "{:<10} {:<20} {:<12} {:<9} {}\n";
+  fmt::print(row, "series", "size", "time points", "channels", "description");
+  for (Series series : all) {
+    std::ranges::replace_if(series.description, [](unsigned char c) { return c < ' '; }, ' ');
+    fmt::print(row, series.number, fmt::to_string(fmt::join(series.size, " x ")),
+               series.time_points, series.channels, series.description);
+  }
+}
+
+/// None for a file that cannot be read at all, of which reading it says more.
+std::vector<Series> series_at(const std::string& path) {
+  try {
+    return list_series(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// A refusal comes with the list of what there is to choose from.
+Image load_or_list(const InfoArguments& arguments, const std::vector<Series>& all,
+                   const JobOptions& options) {
+  try {
+    return load(arguments.input, arguments.scan, options);
+  } catch (const Error&) {
+    if (all.empty() || !offers_a_choice(all)) throw;
+    arguments.json ? print_with_series({{"version", 1}}, all) : print_series(all);
+    std::fflush(stdout);
+    throw;
+  }
+}
+
 void print_json(const Report& report) {
   const Geometry geometry = tidy(report.image.geometry());
   nlohmann::ordered_json json{
@@ -59,7 +109,7 @@ void print_json(const Report& report) {
   if (report.histogram) {
     json["histogram"] = {{"edges", report.histogram->edges}, {"counts", report.histogram->counts}};
   }
-  fmt::print("{}\n", json.dump(2));
+  print_with_series(json, report.series);
 }
 
 void print_histogram(const Histogram& histogram) {
@@ -91,6 +141,10 @@ void print_text(const Report& report) {
   if (report.non_finite_count() > 0) {
     fmt::print("left out   {} values that are NaN or infinite\n", report.non_finite_count());
   }
+  if (offers_a_choice(report.series)) {
+    fmt::print("\n");
+    print_series(report.series);
+  }
   if (report.histogram) print_histogram(*report.histogram);
 }
 
@@ -99,8 +153,11 @@ void print_text(const Report& report) {
 void info(const InfoArguments& arguments, const JobOptions& options) {
   protect_from_stats(arguments.input, options);
   const Job job(options);
-  const Image image = read_streamed(arguments.input).evaluate(job.context());
-  Report report{image, summarize(image, job.context())};
+  std::vector<Series> series;
+  if (!arguments.scan.raw_size) series = series_at(arguments.input);
+  const Image image = load_or_list(arguments, series, options).evaluate(job.context());
+  if (series.empty()) series.push_back({.size = image.geometry().size});
+  Report report{image, summarize(image, job.context()), series};
   if (arguments.histogram_bins > 0) {
     HistogramOptions bins{.bins = arguments.histogram_bins};
     if (report.summary.min < report.summary.max) {

@@ -45,9 +45,27 @@ std::vector<std::string> expand(const std::vector<std::string>& arguments,
 
 }  // namespace
 
-Image load(const std::string& path, const JobOptions& options) {
+Image load(const std::string& path, const ScanOptions& scan, const JobOptions& options) {
   protect_from_stats(path, options);
-  return read_streamed(path);
+  try {
+    return read_streamed(path, scan);
+  } catch (const Error& error) {
+    const std::string message = with_option_names(error.what(), scan.prefix);
+    if (message == error.what()) throw;
+    throw Error(message);
+  }
+}
+
+Image load(const std::string& path, const JobOptions& options) {
+  return load(path, {{}, "voxlane run --"}, options);
+}
+
+std::string name_for_report(const std::string& path, const ScanOptions& scan) {
+  if (scan.raw_size) return std::filesystem::path(path).filename().string();
+  const std::vector<Series> all = list_series(path);
+  for (const Series& series : all)
+    if (series.number == scan.series) return series.name;
+  return all.front().name;
 }
 
 Pipeline pipeline_of(const std::vector<std::string>& arguments, const JobOptions& options) {

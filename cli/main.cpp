@@ -57,9 +57,12 @@ void add_job_options(CLI::App& command, JobOptions& options) {
       "Print the plan before it runs: kernels, tiles, transfers, memory");
 }
 
-CLI::Option* add_input(CLI::App& command, std::string& path) {
+template <class Arguments>
+CLI::Option* add_input(CLI::App& command, Arguments& arguments) {
+  add_scan_options(command, arguments.scan);
   return command
-      .add_option("IN", path, "An image file, or a folder with a DICOM series or numbered slices")
+      .add_option("IN", arguments.input,
+                  "An image file, or a folder with DICOM series or numbered slices")
       ->type_name("");
 }
 
@@ -72,7 +75,7 @@ void add_steps(CLI::App& command, std::vector<std::string>& steps) {
 }
 
 void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
-  add_input(command, arguments.input)->required();
+  add_input(command, arguments)->required();
   command
       .add_option("OUTDIR", arguments.folder, "The folder for the results; it is made if need be")
       ->type_name("")
@@ -132,6 +135,8 @@ void add_register_options(CLI::App& command, RegisterArguments& arguments) {
       .add_option("OUTDIR", arguments.folder, "The folder for the results; it is made if need be")
       ->type_name("")
       ->required();
+  add_scan_options(command, arguments.fixed_scan, "fixed");
+  add_scan_options(command, arguments.moving_scan, "moving");
   RegistrationOptions& options = arguments.options;
   add_choice(command, "--transform", options.transform,
              {"rigid", "affine", "bspline", "diffeomorphic"},
@@ -162,6 +167,8 @@ void add_register_options(CLI::App& command, RegisterArguments& arguments) {
       "--no-bias-correction", [&] { options.correct_bias = false; },
       "Fit the scans with their shading as it is");
   command.footer(
+      "Each scan takes `voxlane run`'s options for reading IN, as --fixed-series or "
+      "--moving-time.\n"
       "Lengths that are not given follow from the scans. It writes transform.h5, field.nii.gz,\n"
       "inverse_field.nii.gz, warped.nii.gz, report.json and report.html. Examples:\n"
       "  voxlane register t2.nii.gz t1.nii.gz aligned/ --transform rigid\n"
@@ -179,8 +186,11 @@ void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
   command
       .add_option_function<std::string>(
           "--like", [&](const std::string& path) { arguments.like = path; },
-          "An image whose grid the result gets (default: IN's own)")
+          "An image whose grid the result gets (default: IN's own); it takes --like-series and so "
+          "on")
       ->type_name("FILE");
+  add_scan_options(command, arguments.scan);
+  add_scan_options(command, arguments.like_scan, "like");
   command.add_flag("--inverse", arguments.inverse, "Go the other way");
   CLI::Option* labels = command.add_flag("--labels", arguments.labels,
                                          "IN is a label map: keep its type, and mix no values");
@@ -217,6 +227,7 @@ void add_speckle_options(CLI::App& command, SpeckleArguments& arguments) {
       ->type_name("");
   command.add_flag("--simulate", arguments.simulates,
                    "In place of IN, 200 frames from a simulated camera");
+  add_scan_options(command, arguments.scan);
   add_recording_options(command, arguments);
   command
       .add_option("--every", arguments.every,
@@ -251,7 +262,7 @@ int main(int argc, char** argv) {
 
   RunArguments run_arguments;
   CLI::App* command = app.add_subcommand("run", "Apply steps to an image, or convert it");
-  add_input(*command, run_arguments.input)->required();
+  add_input(*command, run_arguments)->required();
   command
       ->add_option(
           "OUT", run_arguments.output,
@@ -270,7 +281,7 @@ int main(int argc, char** argv) {
   MeasureArguments measure_arguments;
   command =
       app.add_subcommand("measure", "Write each label's volume, place and intensities as CSV");
-  add_input(*command, measure_arguments.input)->required();
+  add_input(*command, measure_arguments)->required();
   command->add_option("OUT", measure_arguments.output, "The table: a .csv file, or - to print it")
       ->type_name("")
       ->required();
@@ -278,8 +289,10 @@ int main(int argc, char** argv) {
   command
       ->add_option_function<std::string>(
           "--intensity", [&](const std::string& path) { measure_arguments.intensity = path; },
-          "An image on the labels' grid, for their min, max, mean and std")
+          "An image on the labels' grid, for their min, max, mean and std; it takes "
+          "--intensity-series and so on")
       ->type_name("FILE");
+  add_scan_options(*command, measure_arguments.intensity_scan, "intensity");
   add_job_options(*command, job);
   command->footer(
       "The labels are IN after the steps. Examples:\n"
@@ -314,7 +327,7 @@ int main(int argc, char** argv) {
 
   RenderArguments render_arguments;
   command = app.add_subcommand("render", "Draw a volume in 3D, with no display");
-  add_input(*command, render_arguments.input)->required();
+  add_input(*command, render_arguments)->required();
   command->add_option("OUT", render_arguments.output, "The picture: .png, .jpg or .tif")
       ->type_name("")
       ->required();
@@ -331,14 +344,15 @@ int main(int argc, char** argv) {
 
   ViewArguments view_arguments;
   command = app.add_subcommand("view", "Look at an image, and try steps on it, in a browser");
-  add_input(*command, view_arguments.input);
+  add_input(*command, view_arguments);
   add_view_options(*command, view_arguments);
   add_job_options(*command, job);
   command->callback([&] { view(view_arguments, job); });
 
   InfoArguments info_arguments;
-  command = app.add_subcommand("info", "Show an image's geometry, type and range of values");
-  add_input(*command, info_arguments.input)->required();
+  command = app.add_subcommand(
+      "info", "Show an image's geometry, type and range of values, and list a file's series");
+  add_input(*command, info_arguments)->required();
   command->add_flag("--json", info_arguments.json, "Print JSON");
   command->add_option("--histogram", info_arguments.histogram_bins, "Add a histogram")
       ->check(CLI::Range(1, 1 << 20).description(""))
@@ -364,7 +378,7 @@ int main(int argc, char** argv) {
   DemoArguments demo_arguments;
   command = app.add_subcommand("demo",
                                "Find the edges in an MRI, and the vessels in a made-up angiogram");
-  add_input(*command, demo_arguments.input);
+  add_input(*command, demo_arguments);
   command
       ->add_option("--output", demo_arguments.folder,
                    "Where the results go (default: voxlane-demo)")

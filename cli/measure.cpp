@@ -44,9 +44,10 @@ void measure(const MeasureArguments& arguments, const JobOptions& options) {
   protect_from_stats(arguments.output, options);
   const Job job(options);
   if (!is_printed) check_can_write(arguments.output);
-  const Image labels = pipeline(load(arguments.input, options));
+  const Image labels = pipeline(load(arguments.input, arguments.scan, options));
   std::optional<Image> intensity;
-  if (arguments.intensity) intensity = load(*arguments.intensity, options);
+  if (arguments.intensity)
+    intensity = load(*arguments.intensity, arguments.intensity_scan, options);
   const std::string text = csv_of(measure_labels(labels, intensity, job.context()),
                                   labels.geometry(), intensity.has_value());
   is_printed ? fmt::print("{}", text) : write_text(arguments.output, text);

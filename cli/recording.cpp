@@ -19,14 +19,6 @@ FrameSize parse_frame_size(const std::string& text) {
   return {std::stoi(parts[1]), std::stoi(parts[2])};
 }
 
-PixelType parse_pixel_type(const std::string& text) {
-  for (int number = 0; number <= static_cast<int>(PixelType::float64); ++number) {
-    if (const auto type = static_cast<PixelType>(number); name_of(type) == text) return type;
-  }
-  throw CLI::ValidationError(
-      "--type", fmt::format("'{}' is not a type such as uint8, uint16 or float32", text));
-}
-
 SpeckleCameraOptions camera_of(const RecordingArguments& arguments) {
   SpeckleCameraOptions camera;
   if (arguments.size) {
@@ -47,7 +39,8 @@ void add_recording_options(CLI::App& command, RecordingArguments& arguments) {
       ->type_name("WxH");
   command
       .add_option_function<std::string>(
-          "--type", [&](const std::string& text) { arguments.type = parse_pixel_type(text); },
+          "--type",
+          [&](const std::string& text) { arguments.type = parse_pixel_type("--type", text); },
           "Of raw or simulated frames: uint8, uint16, float32 and so on")
       ->type_name("NAME");
   SpeckleContrastOptions& contrast = arguments.contrast;
@@ -86,7 +79,7 @@ Frames frames_of(const RecordingArguments& arguments, std::int64_t simulated_cou
     return frames_on_standard_input(*arguments.size, *arguments.type);
   }
   if (arguments.type) io::refuse("--type is for raw or simulated frames; a file has its own");
-  return frames_in(load(arguments.input, options), arguments.input, arguments.size,
+  return frames_in(load(arguments.input, arguments.scan, options), arguments.input, arguments.size,
                    options.context.threads);
 }
 

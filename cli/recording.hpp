@@ -8,6 +8,7 @@
 
 #include "frames.hpp"
 #include "named_region.hpp"
+#include "scan_options.hpp"
 
 namespace CLI {
 class App;
@@ -17,6 +18,7 @@ namespace voxlane::cli {
 
 struct RecordingArguments {
   std::string input;  ///< "-" for standard input, and empty for the simulated camera
+  ScanOptions scan;
   std::optional<FrameSize> size;
   std::optional<PixelType> type;
   SpeckleContrastOptions contrast;

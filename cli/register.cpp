@@ -13,11 +13,6 @@
 namespace voxlane::cli {
 namespace {
 
-/// Of a file, or of a folder that may end in a separator.
-std::string last_name_of(const std::filesystem::path& path) {
-  return (path.has_filename() ? path : path.parent_path()).filename().string();
-}
-
 void print_summary(const Registration& fit, const std::filesystem::path& folder) {
   const auto spelt = [](double metric) {
     return std::isnan(metric) ? "no overlap" : fmt::format("{:.4g}", metric);
@@ -34,7 +29,10 @@ void print_summary(const Registration& fit, const std::filesystem::path& folder)
 
 void register_scans(const RegisterArguments& arguments, const JobOptions& options) {
   std::vector inputs{arguments.fixed, arguments.moving};
-  std::vector scans{load(arguments.fixed, options), load(arguments.moving, options)};
+  std::vector scans{load(arguments.fixed, arguments.fixed_scan, options),
+                    load(arguments.moving, arguments.moving_scan, options)};
+  const std::string fixed_name = name_for_report(arguments.fixed, arguments.fixed_scan);
+  const std::string moving_name = name_for_report(arguments.moving, arguments.moving_scan);
   RegistrationOptions settings = arguments.options;
   if (arguments.fixed_mask)
     settings.fixed_mask = load(inputs.emplace_back(*arguments.fixed_mask), options);
@@ -58,8 +56,7 @@ void register_scans(const RegisterArguments& arguments, const JobOptions& option
   std::vector<std::string> warnings;
   {
     const HeldSignals held;
-    warnings = write_registration(fit, arguments.folder, last_name_of(arguments.fixed),
-                                  last_name_of(arguments.moving), job.context());
+    warnings = write_registration(fit, arguments.folder, fixed_name, moving_name, job.context());
   }
   print_summary(fit, arguments.folder);
   std::fflush(stdout);

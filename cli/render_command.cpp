@@ -72,7 +72,7 @@ void render_pictures(const RenderArguments& arguments, const JobOptions& options
   }
   Job job(options);
   const Context& context = job.context();
-  const Image volume = pipeline(load(arguments.input, options));
+  const Image volume = pipeline(load(arguments.input, arguments.scan, options));
   if (volume.geometry().dimension() == 2) {
     io::refuse("a 2D image has no 3D view; `voxlane run IN OUT.png picture` shows it");
   }

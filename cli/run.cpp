@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "voxlane/voxlane.hpp"
@@ -35,6 +37,21 @@ void write_as_picture(const Image& result, const Image& input, const std::string
 
 }  // namespace
 
+void note_lost_geometry(const Geometry& geometry, const std::string& output) {
+  const std::string extension = lower_case_extension(output);
+  const bool is_jpeg = extension == ".jpg" || extension == ".jpeg";
+  if (!is_jpeg && extension != ".png" && extension != ".tif" && extension != ".tiff") return;
+  const Geometry plain;
+  std::vector<std::string_view> lost;
+  if (is_jpeg && (geometry.spacing[0] != 1 || geometry.spacing[1] != 1))
+    lost.emplace_back("spacing");
+  if (geometry.origin != plain.origin) lost.emplace_back("origin");
+  if (geometry.direction != plain.direction) lost.emplace_back("orientation");
+  if (lost.empty()) return;
+  fmt::print(stderr, "voxlane: note: {} cannot hold the image's {}; .nii.gz and .nrrd can\n",
+             output, fmt::join(lost, " or "));
+}
+
 void write_result(const Image& result, const Image& input, const std::string& output,
                   const Job& job) {
   if (result.geometry().dimension() == 2 && is_picture_without(result.type(), output)) {
@@ -48,8 +65,12 @@ void run(const RunArguments& arguments, const JobOptions& options) {
   const Pipeline pipeline = pipeline_of(arguments.steps, options);
   protect_from_stats(arguments.output, options);
   const Job job(options);
-  const Image input = load(arguments.input, options);
-  write_result(pipeline(input), input, arguments.output, job);
+  const Image input = load(arguments.input, arguments.scan, options);
+  const Image result = pipeline(input);
+  write_result(result, input, arguments.output, job);
+  // A picture is made to be looked at, and needs no place.
+  if (std::ranges::count(arguments.steps, "picture") == 0)
+    note_lost_geometry(result.geometry(), arguments.output);
   job.finish();
 }
 

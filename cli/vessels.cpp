@@ -32,7 +32,8 @@ void report_vessels(const Vessels& found, const std::filesystem::path& folder,
 }
 
 void find_vessels(const VesselsArguments& arguments, const JobOptions& options) {
-  const Image scan = load(arguments.input, options);
+  const Image scan = load(arguments.input, arguments.scan, options);
+  const std::string title = name_for_report(arguments.input, arguments.scan);
   VesselsOptions settings = arguments.options;
   if (arguments.mask) settings.mask = load(*arguments.mask, options);
   // The statistics may go into the folder, so it is made first.
@@ -41,8 +42,7 @@ void find_vessels(const VesselsArguments& arguments, const JobOptions& options) 
                        "surface.stl", "branches.csv", "report.html"},
                       {arguments.input, arguments.mask.value_or("")}, options);
   const Job job(options);
-  report_vessels(vessels(scan, settings, job.context()), arguments.folder,
-                 std::filesystem::path(arguments.input).filename().string(), job);
+  report_vessels(vessels(scan, settings, job.context()), arguments.folder, title, job);
   job.finish();
 }
 

@@ -20,8 +20,9 @@ namespace {
 
 viewer::Study study_of(const ViewArguments& arguments, const JobOptions& options,
                        const Context& context) {
-  viewer::Study study{
-      .name = arguments.input, .image = load(arguments.input, options), .preset = arguments.preset};
+  viewer::Study study{.name = arguments.input,
+                      .image = load(arguments.input, arguments.scan, options),
+                      .preset = arguments.preset};
   if (arguments.transfer) {
     protect_from_stats(*arguments.transfer, options);
     study.transfer = read_transfer_function(*arguments.transfer);

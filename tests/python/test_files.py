@@ -1,6 +1,11 @@
 """Files, against independent readers and writers."""
 
 import gzip
+import json
+import re
+import resource
+import struct
+from pathlib import Path
 
 import nibabel as nib
 import nrrd
@@ -61,14 +66,16 @@ def assert_same(image, expected):
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Files are read and written on the host, and looking for a GPU takes longer than they do.
+    monkeypatch.setenv("VOXLANE_DEVICE", "cpu")
 
 
 @pytest.fixture
 def load(voxlane):
     """What voxlane reads from a file, as a SimpleITK image."""
 
-    def load(name):
-        assert voxlane("run", name, "loaded.nrrd").stderr == ""
+    def load(name, *options):
+        assert voxlane("run", name, "loaded.nrrd", *options).stderr == ""
         return sitk.ReadImage("loaded.nrrd")
 
     return load
@@ -90,8 +97,8 @@ def save(voxlane):
 def refusal(voxlane):
     """The one line with which voxlane refuses a file."""
 
-    def refusal(name):
-        result = voxlane("run", name, "loaded.nrrd", check=False)
+    def refusal(name, *options):
+        result = voxlane("run", name, "loaded.nrrd", *options, check=False)
         assert result.returncode > 0
         (line,) = result.stderr.splitlines()
         assert name in line
@@ -174,6 +181,75 @@ def test_big_endian_scaled_nifti_with_an_extension_and_microns(load):
     assert_allclose(affine_of(loaded)[:3] * 1000, affine[:3], **FLOAT32)
 
 
+@pytest.mark.parametrize(("name", "order"), [("a.nii", "<"), ("a.nii.gz", ">"), ("a.img", ">")])
+@pytest.mark.parametrize("form", ["sform", "qform"])
+def test_nifti_2_is_read(load, name, order, form):
+    expected = placed(noise((5, 7, 9), "float32"), OBLIQUE * [-1, 1, 1])
+    kind = nib.Nifti2Pair if name == "a.img" else nib.Nifti2Image
+    header = kind.header_class(endianness=order)
+    image = kind(sitk.GetArrayFromImage(expected).T, None, header, dtype=order + "i2")
+    getattr(image, f"set_{form}")(affine_of(expected), code=1)
+    nib.save(image, name)
+    loaded = load(name)
+    assert_voxels(loaded, nib.load(name).get_fdata().T.astype("float32"))
+    assert_allclose(affine_of(loaded), affine_of(expected), **FLOAT32)
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])
+def test_a_nifti_time_point_is_chosen_with_all_its_components(load, refusal, name):
+    voxels = noise((9, 7, 5, 4, 3))
+    nib.save(nib.Nifti1Image(voxels, np.eye(4)), name)
+    assert "4 volumes; choose one with `--time`" in refusal(name)
+    assert_voxels(load(name, "--time", 2), voxels[:, :, :, 2].transpose(2, 1, 0, 3))
+    assert_voxels(load(name, "--time", 3, "--channel", 1), voxels[:, :, :, 3, 1].T)
+
+
+@pytest.mark.parametrize("depth", [1, 40])
+def test_a_regridded_sheared_nifti_has_its_values_in_their_places(load, refusal, depth):
+    affine = affine_of(placed(noise((1, 1, 1)), OBLIQUE))
+    affine[:3, :3] = affine[:3, :3] @ [[1, 0.2, -0.3], [0, 1, 0.25], [0, 0, -1]]
+    shape = (70, 60, depth)
+
+    def places(affine, shape):
+        return nib.affines.apply_affine(affine, np.moveaxis(np.indices(shape), 0, -1))
+
+    ramp = np.array([3, 5, 7])
+    nib.save(nib.Nifti2Image(places(affine, shape) @ ramp + 5000, affine), "a.nii")
+    assert "`--regrid`" in refusal("a.nii")
+    image = load("a.nii", "--regrid", "--memory", "1M")
+    values = sitk.GetArrayFromImage(image).T
+    new_places = places(affine_of(image), values.shape)
+    indices = nib.affines.apply_affine(np.linalg.inv(affine), new_places)
+    inside = np.all((indices > -1e-6) & (indices < np.array(shape) - 1 + 1e-6), axis=-1)
+    assert inside.sum() > 0.95 * np.prod(shape)
+    assert_allclose(values[inside], new_places[inside] @ ramp + 5000, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("space", "signs"),
+    [("right-anterior-superior", [1, 1, 1, 1]), ("left-anterior-superior", [-1, 1, 1, 1])],
+)
+def test_a_time_point_of_pynrrds_keeps_its_place(load, space, signs):
+    expected = placed(noise((5, 7, 9)), OBLIQUE)
+    affine = np.diag(signs) @ affine_of(expected)
+    directions = np.vstack([affine[:3, :3].T, np.full(3, np.nan)])
+    header = {"space": space, "space directions": directions, "space origin": affine[:3, 3]}
+    voxels = sitk.GetArrayFromImage(expected)
+    nrrd.write("a.nrrd", np.stack([~voxels, voxels, ~voxels]), header, index_order="C")
+    assert_same(load("a.nrrd", "--time", 1), expected)
+
+
+def test_bare_voxels_are_read_as_the_options_say(load, refusal):
+    voxels = noise((5, 7, 9))
+    Path("a.raw").write_bytes(b"header" + voxels.astype(">i2").tobytes())
+    assert "`--raw-size` and `--raw-type`" in refusal("a.raw")
+    options = ["--raw-size", "9x7x5", "--raw-type", "int16", "--raw-spacing", "0.7,1.1,2.5"]
+    assert "`--raw-offset`" in refusal("a.raw", *options)
+    image = load("a.raw", *options, "--raw-offset", 6, "--raw-big-endian")
+    assert_voxels(image, voxels)
+    assert image.GetSpacing() == (0.7, 1.1, 2.5)
+
+
 def test_nifti_colours_and_displacements(load):
     rgb = noise((5, 7, 9, 3), "uint8")
     packed = rgb.view([(channel, "u1") for channel in "RGB"])[..., 0]
@@ -227,7 +303,7 @@ def test_microscopy_spacing_becomes_millimetres(load):
         ({"imagej": True, "metadata": {"axes": "TZYX"}}, "2 volumes"),
         ({"ome": True, "metadata": {"axes": "CZYX"}}, "2 channels"),
         ({"ome": True, "metadata": {"axes": "TZYX"}}, "2 volumes"),
-        ({}, "shape (2, 5, 7, 9)"),
+        ({}, "2 volumes"),
     ],
 )
 def test_a_tiff_hyperstack_is_not_flattened(refusal, options, cause):
@@ -235,7 +311,210 @@ def test_a_tiff_hyperstack_is_not_flattened(refusal, options, cause):
     assert cause in refusal("a.tif")
 
 
-@pytest.mark.parametrize("axes", ["CYX", "YXC", "XYZ"])
+@pytest.mark.parametrize(
+    ("kind", "axes"),
+    [("imagej", "TZC"), ("ome", "TZC"), ("ome", "CTZ"), ("ome", "ZCT"), ("shaped", "CZT")],
+)
+def test_a_time_point_and_a_channel_of_a_hyperstack_are_chosen(load, info, kind, axes):
+    voxels = noise((3, 4, 2, 7, 9), "uint16")
+    stored = voxels.transpose(*["TZC".index(axis) for axis in axes], 3, 4)
+    options = {kind: True, "photometric": "minisblack", "metadata": {"axes": axes + "YX"}}
+    tifffile.imwrite("a.tif", stored, **options)
+    assert_voxels(load("a.tif", "--time", 2, "--channel", 0), voxels[2, :, 0])
+    (series,) = info("a.tif", "--time", 0, "--channel", 1)["series"]
+    assert (series["size"], series["time_points"], series["channels"]) == ([9, 7, 4], 3, 2)
+
+
+def test_a_channel_is_chosen_from_imagejs_stack_with_tags_for_its_first_page_only(load):
+    voxels = noise((5, 2, 7, 9), "uint16")
+    tifffile.imwrite("a.tif", voxels, imagej=True, truncate=True, metadata={"axes": "TCYX"})
+    assert_voxels(load("a.tif", "--channel", 1), voxels[:, 1])
+    assert_voxels(load("a.tif", "--channel", 1, "--time", 3), voxels[3, 1])
+
+
+def test_info_lists_the_series_that_it_needs_a_choice_of(voxlane, load):
+    small, large = noise((2, 5, 7, 9), "uint8"), noise((6, 11, 13), "float32")
+    with tifffile.TiffWriter("a.tif", ome=True) as file:
+        channels = {"Name": ["DAPI", "GFP"]}
+        file.write(small, metadata={"axes": "CZYX", "Name": "A1", "Channel": channels})
+        file.write(large, metadata={"axes": "ZYX", "Name": "B2", "PhysicalSizeZ": 2})
+    result = voxlane("info", "a.tif", "--json", check=False)
+    assert result.returncode == 1
+    assert "`--series`" in result.stderr
+    assert [list(series.values()) for series in json.loads(result.stdout)["series"]] == [
+        [0, [9, 7, 5], 1, 2, "A1; channels: DAPI, GFP"],
+        [1, [13, 11, 6], 1, 1, "B2"],
+    ]
+    assert re.search(r"1 +13 x 11 x 6 +1 +1 +B2", voxlane("info", "a.tif", check=False).stdout)
+    assert_voxels(load("a.tif", "--series", 0, "--channel", 1), small[1])
+    image = load("a.tif", "--series", 1)
+    assert_voxels(image, large)
+    assert image.GetSpacing()[2] == 0.002
+
+
+def test_tiff_pages_of_unlike_sizes_are_series(load, refusal):
+    voxels = noise((5, 7, 9))
+    tifffile.imwrite("a.tif", voxels)
+    tifffile.imwrite("a.tif", voxels[0, :2], append=True)
+    assert "2 series" in refusal("a.tif")
+    assert_voxels(load("a.tif", "--series", 0), voxels)
+
+
+def ome_xml(body):
+    return f"<OME xmlns='http://www.openmicroscopy.org/Schemas/OME/2016-06'>{body}</OME>"
+
+
+def ome_stack(depth, tiff_data):
+    return ome_xml(
+        "<Image ID='Image:0'><Pixels ID='Pixels:0' DimensionOrder='XYZCT' Type='int16'\n"
+        f"SizeX='9' SizeY='7' SizeZ='{depth}' SizeC='1' SizeT='1'\n"
+        f"PhysicalSizeZ='2' PhysicalSizeZUnit='&#xB5;m'>{''.join(tiff_data)}</Pixels></Image>"
+    )
+
+
+def write_described(name, voxels, description):
+    tifffile.imwrite(name, voxels, description=description, metadata=None, photometric="minisblack")
+
+
+def test_ome_planes_are_taken_from_the_pages_that_it_names(load):
+    voxels, order = noise((5, 7, 9)), [3, 0, 4, 2, 1]
+    tiff_data = [f"<TiffData IFD='{page}' FirstZ='{z}'/>" for page, z in enumerate(order)]
+    write_described("a.tif", voxels[order], ome_stack(5, tiff_data))
+    assert_array_equal(tifffile.imread("a.tif"), voxels)
+    image = load("a.tif")
+    assert_voxels(image, voxels)
+    assert image.GetSpacing()[2] == 0.002
+
+
+@pytest.mark.parametrize("has_companion", [False, True])
+def test_an_ome_set_is_read_through_any_of_its_files_or_its_folder(load, refusal, has_companion):
+    voxels, first_slices = noise((4, 7, 9)), {"a.ome.tif": 2, "b.ome.tif": 0}
+    tiff_data = [
+        f"<TiffData FirstZ='{z}' PlaneCount='2'><UUID FileName='{name}'>urn:{z}</UUID></TiffData>"
+        for name, z in first_slices.items()
+    ]
+    description = ome_stack(4, tiff_data)
+    Path("set").mkdir()
+    if has_companion:
+        Path("set/all.companion.ome").write_text(description)
+        description = ome_xml("<BinaryOnly MetadataFile='all.companion.ome' UUID='urn:all'/>")
+    for name, z in first_slices.items():
+        write_described(f"set/{name}", voxels[z : z + 2], description)
+    assert_voxels(load("set/b.ome.tif"), voxels)
+    assert_voxels(load("set"), voxels)
+    Path("set/a.ome.tif").unlink()
+    assert "a.ome.tif is missing" in refusal("set")
+
+
+def test_other_scans_than_in_take_the_options_under_their_own_names(voxlane):
+    voxels = noise((9, 7, 5, 2))
+    nib.save(nib.Nifti1Image(voxels, np.eye(4)), "a.nii")
+    measure = ["measure", "a.nii", "-", "threshold", "lower=0", "--time", 0, "--intensity", "a.nii"]
+    assert "`--intensity-time`" in voxlane(*measure, check=False).stderr
+    row = voxlane(*measure, "--intensity-time", 1).stdout.splitlines()[1].split(",")
+    assert float(row[-2]) == pytest.approx(voxels[..., 1][voxels[..., 0] >= 0].mean())
+    register = ["register", "a.nii", "a.nii", "out", "--fixed-time", 0]
+    assert "`--moving-time`" in voxlane(*register, check=False).stderr
+    subtract = ["run", "a.nii", "b.nii", "subtract", "with=a.nii", "--time", 0]
+    assert "`voxlane run --time`" in voxlane(*subtract, check=False).stderr
+
+
+@pytest.mark.parametrize("command", ["info", "vessels out", "render a.png", "speckle out", "view"])
+def test_every_command_passes_the_choice_on(voxlane, command):
+    nib.save(nib.Nifti1Image(noise((9, 7, 5, 2)), np.eye(4)), "a.nii")
+    name, *rest = command.split()
+    assert "no time point 2" in voxlane(name, "a.nii", *rest, "--time", 2, check=False).stderr
+
+
+def claiming_tiff(tags, **options):
+    tifffile.imwrite("a.tif", noise((7, 9)), metadata=None, **options)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        for name, value in tags.items():
+            file.pages[0].tags[name].overwrite(value, dtype="I")
+    return "a.tif"
+
+
+def claiming_nifti(kind, offset, claim):
+    whole = bytearray(kind(noise((9, 7, 5)), np.eye(4)).to_bytes())
+    whole[offset : offset + len(claim)] = claim
+    Path("a.nii.gz").write_bytes(gzip.compress(whole))
+    return "a.nii.gz"
+
+
+VAST_PAGE = {"ImageWidth": 1 << 20, "ImageLength": 1 << 20, "RowsPerStrip": 1 << 20}
+CLAIMS = {
+    "nifti": lambda: claiming_nifti(nib.Nifti1Image, 42, struct.pack("<3h", *[30000] * 3)),
+    "nifti 2": lambda: claiming_nifti(nib.Nifti2Image, 16, struct.pack("<5q", 4, 9, 7, 5, 1 << 40)),
+    "strips": lambda: claiming_tiff(VAST_PAGE, compression="zlib"),
+    "tiles": lambda: claiming_tiff({"TileWidth": 1 << 16, "TileLength": 1 << 16}, tile=(16, 16)),
+    "imagej": lambda: claiming_tiff({}, description="ImageJ=1\nchannels=2\nslices=2000000000\n"),
+    "ome": lambda: claiming_tiff({}, description=ome_stack(1 << 40, ["<TiffData/>"])),
+}
+
+
+@pytest.mark.parametrize("claim", CLAIMS)
+def test_a_vast_claim_is_refused_under_a_cap_on_memory_and_time(voxlane, claim):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (256 << 20, 256 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+
+    options = ["--threads", 1]
+    assert (
+        "promises" in voxlane("info", CLAIMS[claim](), *options, check=False, preexec_fn=cap).stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"),
+    [
+        ("a.tif", "origin or orientation"),
+        ("a.png", "origin or orientation"),
+        ("a.jpg", "spacing or origin or orientation"),
+    ],
+)
+def test_a_format_that_cannot_hold_the_geometry_says_so(voxlane, name, lost):
+    shape, direction = GRIDS["2d"]
+    sitk.WriteImage(placed(noise(shape, "uint8"), direction), "placed.mha")
+    assert f"cannot hold the image's {lost};" in voxlane("run", "placed.mha", name).stderr
+    assert voxlane("run", name, "again" + name).stderr == ""
+
+
+@pytest.mark.parametrize("components", [(), (3,)])
+def test_pynrrd_finds_the_same_place(save, components):
+    voxels = noise((5, 7, 9, *components), "uint32")
+    image = placed(voxels, OBLIQUE, bool(components))
+    values, header = nrrd.read(save(image, "a.nrrd"), index_order="C")
+    assert_array_equal(values, voxels, strict=True)
+    assert header["space"] == "left-posterior-superior"
+    found = np.vstack([header["space directions"][-3:], header["space origin"]]).T
+    assert_allclose(found, (RAS @ affine_of(image))[:3], rtol=1e-15)
+
+
+def dicom_of(elements):
+    """In implicit VR, with no preamble."""
+    return b"".join(
+        struct.pack("<HHI", tag >> 16, tag & 0xFFFF, len(value)) + value
+        for tag, value in sorted(elements.items())
+    )
+
+
+def test_no_report_names_the_patient(voxlane):
+    tube = np.where(np.hypot(*np.ogrid[-12:12, -12:12]) < 3, 300, 0).astype("<u2")
+    shorts = {0x0028_0010: 24, 0x0028_0011: 24, 0x0028_0100: 16, 0x0028_0101: 16, 0x0028_0102: 15}
+    elements = {tag: struct.pack("<H", value) for tag, value in shorts.items()}
+    elements |= {0x0008_0060: b"CT", 0x0008_103E: b"Jane's CT ", 0x0010_0010: b"Doe^Jane"}
+    elements |= {0x0020_0011: b"4 ", 0x0028_0004: b"MONOCHROME2 ", 0x7FE0_0010: tube.tobytes()}
+    Path("Doe_Jane").mkdir()
+    for z in range(12):
+        Path(f"Doe_Jane/{z}").write_bytes(dicom_of(elements | {0x0020_0032: b"0\\0\\%2d" % z}))
+    shown = voxlane("info", "Doe_Jane", "--json").stdout
+    shown += voxlane("vessels", "Doe_Jane", "out").stdout
+    report = Path("out/report.html").read_text("utf-8")
+    assert "Vessels in series 4" in report
+    assert not re.search("Doe|Jane", shown + re.sub('base64,[^"]*', "", report))
+
+
+@pytest.mark.parametrize("axes", ["EYX", "YXC", "XYZ"])
 def test_tiff_pages_that_are_not_slices_are_refused(refusal, axes):
     tifffile.imwrite("a.tif", noise((2, 7, 9)), metadata={"axes": axes})
     assert axes in refusal("a.tif")
