@@ -5,6 +5,7 @@ import json
 import re
 import resource
 import struct
+import zlib
 from pathlib import Path
 
 import nibabel as nib
@@ -441,10 +442,23 @@ def claiming_nifti(kind, offset, claim):
     return "a.nii.gz"
 
 
+def claiming_picture(name, marker, offset, claim):
+    Image.fromarray(noise((7, 9), "uint8")).save(name)
+    whole = bytearray(Path(name).read_bytes())
+    start = whole.index(marker)
+    whole[start + offset : start + offset + len(claim)] = claim
+    if marker == b"IHDR":
+        whole[start + 17 : start + 21] = struct.pack(">I", zlib.crc32(whole[start : start + 17]))
+    Path(name).write_bytes(whole)
+    return name
+
+
 VAST_PAGE = {"ImageWidth": 1 << 20, "ImageLength": 1 << 20, "RowsPerStrip": 1 << 20}
 CLAIMS = {
     "nifti": lambda: claiming_nifti(nib.Nifti1Image, 42, struct.pack("<3h", *[30000] * 3)),
     "nifti 2": lambda: claiming_nifti(nib.Nifti2Image, 16, struct.pack("<5q", 4, 9, 7, 5, 1 << 40)),
+    "png": lambda: claiming_picture("a.png", b"IHDR", 4, struct.pack(">2I", 1 << 30, 1 << 30)),
+    "jpeg": lambda: claiming_picture("a.jpg", b"\xff\xc0", 5, struct.pack(">2H", 65000, 65000)),
     "strips": lambda: claiming_tiff(VAST_PAGE, compression="zlib"),
     "tiles": lambda: claiming_tiff({"TileWidth": 1 << 16, "TileLength": 1 << 16}, tile=(16, 16)),
     "imagej": lambda: claiming_tiff({}, description="ImageJ=1\nchannels=2\nslices=2000000000\n"),
@@ -576,6 +590,17 @@ def test_pillow_and_voxlane_exchange_pictures(load, save, name, components):
     image = load(name)
     assert_voxels(image, pixels)
     assert_array_equal(np.asarray(Image.open(save(image, name))), pixels)
+
+
+def test_damaged_jpeg_in_a_tiff_is_refused(load, refusal):
+    Image.fromarray(noise((64, 64, 3), "uint8")).save("a.tif", compression="jpeg")
+    assert_voxels(load("a.tif"), np.asarray(Image.open("a.tif")))
+    with tifffile.TiffFile("a.tif") as file:
+        middle = file.pages[0].dataoffsets[0] + file.pages[0].databytecounts[0] // 2
+    with Path("a.tif").open("r+b") as file:
+        file.seek(middle)
+        file.write(b"\xff\xd9")
+    assert "JPEG" in refusal("a.tif")
 
 
 def test_a_png_palette_becomes_rgb(load):
