@@ -157,17 +157,21 @@ TEST_F(Dicom, DamageToAnyByteOfCompressedPixelsEndsInAResultOrARefusal) {
   const std::string jfif("\xff\xe0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0", 18);
   std::vector<std::uint32_t> rle_table{2, 64, 66};
   rle_table.resize(16);
-  for (const DataSet& whole :
-       {slice(0).set_compressed(flat_jpeg(12, 3).insert(2, jfif)),
-        slice(0).set_compressed(bytes_of(rle_table) + "\xfe\x08\xfe" + '\0', "5")}) {
+  // GDCM 3.2 decodes no RLE frame that is smaller than its table.
+  const DataSet rle = slice(0)
+                          .set(0x0028'0011, 64)
+                          .set_compressed(bytes_of(rle_table) + "\xc1\x08\xc1" + '\0', "5");
+  const DataSet jpeg = slice(0).set_compressed(flat_jpeg(12, 3).insert(2, jfif));
+  for (const auto& [whole, width] : {std::pair{jpeg, 3}, {rle, 64}}) {
     const std::string file = whole.file();
-    EXPECT_THAT(read(save("a.dcm", file)).to_vector<std::int16_t>(), ElementsAre(2048, 2048, 2048));
+    EXPECT_EQ(read(save("a.dcm", file)).to_vector<std::int16_t>(),
+              std::vector<std::int16_t>(width, 2048));
     for (std::size_t at = file.find("\xe0\x7f"); at < file.size(); ++at) {
       for (const int byte : {0, 255, file[at] + 1, file[at] - 2}) {
         const fs::path path =
             save("a.dcm", std::string(file).replace(at, 1, 1, static_cast<char>(byte)));
         try {
-          EXPECT_EQ(read(path).geometry().size, (Index{3, 1, 1}));
+          EXPECT_EQ(read(path).geometry().size, (Index{width, 1, 1}));
         } catch (const Error& error) {
           EXPECT_THAT(error.what(), HasSubstr("a.dcm: ")) << at;
         }
