@@ -44,8 +44,7 @@ void check_length(const std::string& line, const std::string& field) {
   constexpr std::size_t longest = 800;
   if (line.size() <= longest || line.starts_with('#') || field == "content") return;
   const bool is_key_and_value = !field.starts_with(":=") && field.find(":=") != std::string::npos;
-  if (!is_key_and_value)
-    refuse("its NRRD header has a field of over {} characters", longest);
+  if (!is_key_and_value) refuse("its NRRD header has a field of over {} characters", longest);
 }
 
 /// Checks what NrrdIO would report obscurely. Returns the offset of the first byte after the
