@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <fstream>
-#include <iterator>
 
 #include "voxlane/error.hpp"
 #include "voxlane/io.hpp"
@@ -18,8 +17,11 @@ std::vector<std::string> words_in(const std::string& path) {
   if (!file || std::filesystem::is_directory(path)) {
     throw Error(fmt::format("cannot read the step file '{}'", path));
   }
+  // Enough to pass the limit on step text, however large a file was named by mistake.
+  std::string text((std::size_t{16} << 20) + 1, '\0');
+  text.resize(file.read(text.data(), std::ssize(text)).gcount());
   try {
-    return split_steps(std::string(std::istreambuf_iterator<char>(file), {}));
+    return split_steps(text);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", path, error.what()));
   }

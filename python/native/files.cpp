@@ -4,10 +4,13 @@ namespace voxlane::python {
 
 void bind_files(nb::module_& module) {
   using Path = std::filesystem::path;
-  module.def(
-      "read",
-      [](const Path& path, bool streamed) { return streamed ? read_streamed(path) : read(path); },
-      WithoutGil());
+  module.def("read", [](const Path& path, bool streamed, nb::handle given) {
+    const auto options = load<ReadOptions>(given);
+    return without_gil(
+        [&] { return streamed ? read_streamed(path, options) : read(path, options); });
+  });
+  module.def("list_series",
+             [](const Path& path) { return dump(without_gil([&] { return list_series(path); })); });
   module.def("write", write, WithoutGil());
   module.def("read_transform", read_transform, WithoutGil());
   module.def(

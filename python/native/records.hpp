@@ -11,6 +11,7 @@ using Names = std::vector<std::string_view>;
 // clang-format off
 inline Names names_of(PixelType /*any*/) { return {"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"}; }
 inline Names names_of(Border /*any*/) { return {"nearest", "reflect", "mirror", "wrap", "constant"}; }
+inline Names names_of(Interpolation /*any*/) { return {"nearest", "linear", "cubic"}; }
 inline Names names_of(TransformModel /*any*/) { return {"rigid", "affine", "bspline", "diffeomorphic"}; }
 inline Names names_of(Metric /*any*/) { return {"mi", "nmi", "lcc", "mse"}; }
 inline Names names_of(Polarity /*any*/) { return {"auto", "bright", "dark"}; }
@@ -33,6 +34,14 @@ RECORD(Statistics) {
 }
 RECORD(ParameterInfo) { FIELD(name); FIELD(values); FIELD(unit); FIELD(default_value); FIELD(help); }
 RECORD(OperationInfo) { FIELD(name); FIELD(summary); FIELD(details); FIELD(parameters); }
+
+RECORD(ReadOptions) {
+  FIELD(series); FIELD(time); FIELD(channel); FIELD(regrid); FIELD(raw_size); FIELD(raw_type);
+  FIELD(raw_spacing); FIELD(raw_offset); FIELD(raw_big_endian);
+}
+RECORD(Series) {
+  FIELD(number); FIELD(name); FIELD(description); FIELD(size); FIELD(time_points); FIELD(channels);
+}
 
 RECORD(Summary) { FIELD(min); FIELD(max); FIELD(mean); FIELD(variance); FIELD(count); }
 RECORD(HistogramOptions) { FIELD(bins); FIELD(lower); FIELD(upper); }

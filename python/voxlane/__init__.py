@@ -12,6 +12,8 @@ from voxlane_command import announce_cuda_wheels
 from . import _core, _operations
 from ._context import Context, DeviceInfo, Statistics, current_context, devices
 from ._files import (
+    Series,
+    list_series,
     read,
     read_transfer_function,
     read_transform,
@@ -63,6 +65,7 @@ __all__ = [
     "Registration",
     "RegistrationStage",
     "Renderer",
+    "Series",
     "SpeckleCamera",
     "SpeckleCounts",
     "SpeckleMap",
@@ -81,6 +84,7 @@ __all__ = [
     "folds",
     "histogram",
     "invert",
+    "list_series",
     "measure_labels",
     "pyramid",
     "read",

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from . import _core
 from ._context import current_context
@@ -13,7 +18,7 @@ from ._image import Image, ImageLike, borrow, core_context, wrap
 from ._registration import Registration
 from ._render import TransferFunction, transfer_function_of
 from ._transform import Transform, grid_of, wrap_transform
-from ._types import Geometry
+from ._types import Geometry, Index, triple
 from ._vessels import Vessels
 
 AnyPath = str | os.PathLike[str]
@@ -29,15 +34,73 @@ def _as_file_errors(must_exist: AnyPath) -> Iterator[None]:
         raise OSError(*error.args) from None
 
 
-def read(path: AnyPath, *, streamed: bool = False) -> Image:
+@dataclasses.dataclass(frozen=True)
+class Series:
+    """Images of one size in a file or folder: one for each time point and channel.
+
+    Attributes:
+        number: what `read` takes as `series`
+        name: for a report; it never has the patient's
+        description: what tells it from others, if anything does
+    """
+
+    number: int
+    name: str
+    description: str
+    size: Index
+    time_points: int
+    channels: int
+
+
+def list_series(path: AnyPath) -> list[Series]:
+    """What a file or folder holds, by its headers."""
+    with _as_file_errors(path):
+        return [Series(**each) for each in _core.list_series(path)]
+
+
+def read(
+    path: AnyPath,
+    *,
+    series: int | None = None,
+    time: int | None = None,
+    channel: int | None = None,
+    regrid: Literal["nearest", "linear", "cubic"] | None = None,
+    streamed: bool = False,
+    raw_size: Sequence[int] | None = None,
+    raw_type: DTypeLike | None = None,
+    raw_spacing: float | Sequence[float] | None = None,
+    raw_offset: int | None = None,
+    raw_big_endian: bool = False,
+) -> Image:
     """Reads NIfTI, NRRD, MetaImage, TIFF, PNG, JPEG, DICOM, or a folder of slices.
 
     Args:
+        series, time, channel: choose where there are several, which `list_series` lists
+        regrid: resamples slices that are tilted or unevenly spaced, which are otherwise refused
         streamed: checks only the header now, and reads voxels whenever they are needed. A volume
             over half of the machine's memory is always streamed.
+        raw_size, raw_type: (x, y, z) and the type of a file of bare voxels
+        raw_spacing, raw_offset, raw_big_endian: its millimetres, the bytes before it, and its order
     """
+    if raw_size is not None and len(raw_size) == 2:
+        raw_size = (*raw_size, 1)
+    stored = None if raw_type is None else np.dtype(raw_type)
+    is_2d = raw_size is not None and raw_size[-1] == 1
+    options = {
+        "series": series,
+        "time": time,
+        "channel": channel,
+        "regrid": regrid,
+        "raw_size": raw_size,
+        "raw_type": None if stored is None else stored.name,
+        "raw_spacing": None
+        if raw_spacing is None
+        else triple("raw_spacing", raw_spacing, 1 if is_2d else None),
+        "raw_offset": raw_offset,
+        "raw_big_endian": raw_big_endian or (stored is not None and stored.byteorder == ">"),
+    }
     with _as_file_errors(path):
-        return wrap(_core.read(path, streamed))
+        return wrap(_core.read(path, streamed, options))
 
 
 def write(image: ImageLike, path: AnyPath) -> None:

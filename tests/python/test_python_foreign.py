@@ -127,6 +127,24 @@ def test_nibabel_and_the_reader_agree(case, tmp_path):
         assert_allclose(getattr(theirs, name), getattr(ours, name), rtol=1e-5)
 
 
+def test_a_time_point_is_chosen_by_a_keyword(tmp_path):
+    data = np.random.default_rng(0).random((11, 9, 7, 3), np.float32)
+    nib.save(nib.Nifti1Image(data, np.eye(4)), tmp_path / "a.nii")
+    (series,) = vx.list_series(tmp_path / "a.nii")
+    assert (series.size, series.time_points) == ((11, 9, 7), 3)
+    with pytest.raises(OSError, match="`time`"):
+        vx.read(tmp_path / "a.nii")
+    assert_array_equal(vx.read(tmp_path / "a.nii", time=2, streamed=True), data[..., 2].T)
+
+
+def test_bare_voxels_take_their_byte_order_from_the_type(tmp_path):
+    data = np.arange(60, dtype=">i2").reshape(3, 4, 5)
+    data.tofile(tmp_path / "a.raw")
+    image = vx.read(tmp_path / "a.raw", raw_size=(5, 4, 3), raw_type=">i2", raw_spacing=0.5)
+    assert image.spacing == (0.5, 0.5, 0.5)
+    assert_array_equal(image, data)
+
+
 def test_an_array_beside_a_nibabel_image_is_ambiguous():
     cube = nib.Nifti1Image(np.ones((4, 4, 4)), np.eye(4))
     for call in (vx.mask, vx.render, vx.measure_labels):
