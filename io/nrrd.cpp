@@ -99,7 +99,8 @@ NrrdAxes axes_of(const Nrrd& fields) {
   for (unsigned axis = 0; axis < fields.dim; ++axis) {
     const int kind = fields.axis[axis].kind;
     const bool is_domain = kind == nrrdKindUnknown || nrrdKindIsDomain(kind) != 0;
-    const bool is_space = has_directions ? has_direction(fields, axis)
+    const bool is_frames = is_domain && stacks_time && axes.space.size() == 2;
+    const bool is_space = has_directions ? has_direction(fields, axis) || is_frames
                                          : is_domain && (kind != nrrdKindTime || stacks_time);
     if (is_space && axes.space.size() < 3 && axes.time.empty()) {
       axes.space.push_back(axis);
@@ -179,7 +180,10 @@ Layout layout_in(const Nrrd& fields, const NrrdAxes& axes) {
     place_axis(geometry, fields, axes, axis);
   if (fields.spaceDim > 0 && !std::isnan(fields.spaceOrigin[0]))
     geometry.origin = in_lps(fields, fields.spaceOrigin);
-  if (axes.space.size() == 2 && fields.spaceDim > 2)
+  const bool is_flat =
+      axes.space.size() == 2 || (axes.space.size() == 3 && has_direction(fields, axes.space[1]) &&
+                                 !has_direction(fields, axes.space[2]));
+  if (is_flat && fields.spaceDim > 2)
     set_axis(geometry, 2, normalised(cross(axis_of(geometry, 0), axis_of(geometry, 1))));
   return layout;
 }

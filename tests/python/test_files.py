@@ -240,6 +240,18 @@ def test_a_time_point_of_pynrrds_keeps_its_place(load, space, signs):
     assert_same(load("a.nrrd", "--time", 1), expected)
 
 
+@pytest.mark.parametrize("kind", ["time", "domain"])
+def test_nrrd_frames_with_a_place_in_the_patient_are_slices(load, kind):
+    voxels = noise((5, 7, 9))
+    header = {"space": "LPS", "kinds": ["domain", "domain", kind]}
+    header["space directions"] = [[0, 2, 0], [0, 0, 3], [np.nan] * 3]
+    nrrd.write("a.nrrd", voxels, header, index_order="C")
+    image = load("a.nrrd")
+    assert_voxels(image, voxels)
+    assert image.GetSpacing() == (2, 3, 1)
+    assert image.GetDirection() == (0, 0, 1, 1, 0, 0, 0, 1, 0)
+
+
 def test_bare_voxels_are_read_as_the_options_say(load, refusal):
     voxels = noise((5, 7, 9))
     Path("a.raw").write_bytes(b"header" + voxels.astype(">i2").tobytes())
