@@ -3,6 +3,7 @@
 #include <expat.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
 #include <map>
 #include <memory>
@@ -68,9 +69,24 @@ XmlOutline outline_of_xml(std::string_view xml, const char* encoding) {
   return outline;
 }
 
-std::vector<XmlElement> elements_of(std::string_view xml) {
+/// Writers paste in names as they were typed, with control characters and bare ampersands.
+std::string with_text_mended(std::string_view xml) {
+  std::string mended;
+  for (std::size_t at = 0; at < xml.size(); ++at) {
+    mended += static_cast<unsigned char>(xml[at]) < ' ' ? ' ' : xml[at];
+    if (xml[at] != '&') continue;
+    const auto follows = [&](std::string_view name) {
+      return xml.substr(at + 1).starts_with(name);
+    };
+    if (std::ranges::none_of(std::array{"#", "amp;", "lt;", "gt;", "quot;", "apos;"}, follows))
+      mended += "amp;";
+  }
+  return mended;
+}
+
+std::vector<XmlElement> elements_of(std::string_view written) {
+  const std::string xml = with_text_mended(trimmed(written));
   if (xml.size() > 1 << 30) refuse("its OME metadata takes over 1 GiB");
-  xml = trimmed(xml);
   XmlOutline outline = outline_of_xml(xml, nullptr);
   // Some writers declare UTF-8, and then spell the micro sign in Latin-1.
   if (!outline.is_whole) outline = outline_of_xml(xml, "ISO-8859-1");

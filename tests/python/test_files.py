@@ -399,6 +399,15 @@ def test_ome_planes_are_taken_from_the_pages_that_it_names(load):
     assert image.GetSpacing()[2] == 0.002
 
 
+@pytest.mark.parametrize("name", ["DAPI & GFP", "cell\x01 1"])
+def test_an_ome_name_need_not_be_escaped(load, name):
+    voxels = noise((5, 7, 9))
+    write_described("a.tif", voxels, ome_stack(5, []).replace("<Image", f"<Image Name='{name}'"))
+    image = load("a.tif")
+    assert_voxels(image, voxels)
+    assert image.GetSpacing()[2] == 0.002
+
+
 @pytest.mark.parametrize("has_companion", [False, True])
 def test_an_ome_set_is_read_through_any_of_its_files_or_its_folder(load, refusal, has_companion):
     voxels, first_slices = noise((4, 7, 9)), {"a.ome.tif": 2, "b.ome.tif": 0}
