@@ -109,19 +109,24 @@ std::optional<std::size_t> frame_counter_in(const Names& names, const NameFields
   return counter && counts_frames(names, *counter) ? counter : std::nullopt;
 }
 
-/// Takes out of `fields` the one that follows one of the `labels`, as 2 does in "scan_ch2".
+/// The letters before a number, as "ch" in "scan_ch2".
+std::string label_of(const Name& name, std::size_t field) {
+  std::string word = lower_case(name.words[field]);
+  if (word.ends_with('=') || word.ends_with('_') || word.ends_with('-')) word.pop_back();
+  return word.substr(word.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1);
+}
+
+/// Takes out of `fields` the one that has the earliest of the `labels`.
 std::optional<std::size_t> take_labelled(NameFields& fields, const Name& name,
                                          std::initializer_list<std::string_view> labels) {
-  const auto found = std::ranges::find_if(fields, [&](std::size_t field) {
-    constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz";
-    std::string word = lower_case(name.words[field]);
-    if (word.ends_with('=') || word.ends_with('_') || word.ends_with('-')) word.pop_back();
-    return std::ranges::count(labels, word.substr(word.find_last_not_of(letters) + 1)) > 0;
-  });
-  if (found == fields.end()) return std::nullopt;
-  const std::size_t field = *found;
-  fields.erase(found);
-  return field;
+  for (const std::string_view label : labels) {
+    for (const std::size_t field : fields) {
+      if (label_of(name, field) != label) continue;
+      std::erase(fields, field);
+      return field;
+    }
+  }
+  return std::nullopt;
 }
 
 struct Roles {
@@ -140,9 +145,10 @@ Roles roles_in(const Names& names) {
   if (varying.size() == 1) return {varying.front()};
   if (const auto counter = frame_counter_in(names, varying)) return {counter};
 
-  Roles roles{take_labelled(varying, first, {"z", "slice", "plane"}),
-              take_labelled(varying, first, {"t", "tp", "time"}),
-              take_labelled(varying, first, {"c", "ch", "channel", "w"})};
+  // The surest label comes first: beside "ch", a "c" is a plate's column and a "w" its well.
+  Roles roles{take_labelled(varying, first, {"z", "plane", "slice"}),
+              take_labelled(varying, first, {"time", "tp", "t"}),
+              take_labelled(varying, first, {"channel", "ch", "c", "w"})};
   if (!roles.place && !varying.empty()) {
     const auto most =
         std::ranges::max_element(varying | std::views::reverse, {},

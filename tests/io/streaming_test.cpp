@@ -254,6 +254,12 @@ TEST_F(SliceNames, LabelledNumbersAreTimePointsAndChannels) {
   EXPECT_THAT(read_refusal(folder, {.time = 1, .channel = 1}), HasSubstr("missing slice"));
 }
 
+TEST_F(SliceNames, APlatesColumnIsNotTakenForItsChannel) {
+  named({"c1_z1_ch1", "c1_z2_ch1", "c1_z1_ch2", "c1_z2_ch2", "c2_z1_ch1", "c2_z2_ch1", "c2_z1_ch2",
+         "c2_z2_ch2"});
+  EXPECT_EQ(voxels_of(read(folder, {.series = 0, .channel = 1})), "cd");
+}
+
 TEST_F(SliceNames, OtherDifferencesMakeSeries) {
   named({"well9_1", "well9_2", "well9_3", "well10_1", "well10_2", "well10_3", "zoomed"});
   EXPECT_EQ(list_series(folder).at(1).description, "well10_1.png to well10_3.png");
