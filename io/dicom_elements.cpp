@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dicom_tags.hpp"
 #include "open_file.hpp"
 #include "refuse.hpp"
 #include "text.hpp"
@@ -19,8 +20,10 @@ class ElementWalk {
   void run() {
     if (file_bytes_ >= 132 && peek(132).ends_with("DICM")) skip(132);
     std::string syntax;
+    // Old writers leave the VRs out of this group too.
+    const Encoding meta{has_vr()};
     while (peek(2) == std::string_view("\2\0", 2)) {
-      const Element element = next({});
+      const Element element = next(meta);
       if (element.tag == 0x0002'0002) outline_->sop_class = text_of(element);
       if (element.tag == 0x0002'0010) syntax = text_of(element);
       pass(element);
@@ -28,8 +31,7 @@ class ElementWalk {
     outline_->is_deflated = syntax == "1.2.840.10008.1.2.1.99";
     if (outline_->is_deflated) return;
     // Files with no transfer syntax, or a wrong one, are told by their first element.
-    const bool is_explicit = gdcm::VR::IsValid(peek(6).substr(4).c_str());
-    walk_set({is_explicit, syntax == "1.2.840.10008.1.2.2"}, file_bytes_, 0);
+    walk_set({has_vr(), syntax == "1.2.840.10008.1.2.2"}, file_bytes_, 0);
   }
 
  private:
@@ -64,6 +66,8 @@ class ElementWalk {
     return window_.substr(at_ - window_start_, count);
   }
   void skip(std::int64_t count) { at_ += count; }
+
+  bool has_vr() { return gdcm::VR::IsValid(peek(6).substr(4).c_str()); }
 
   std::uint32_t number(int count, Encoding encoding) {
     std::string bytes = peek(count);
@@ -101,6 +105,12 @@ class ElementWalk {
     return at_ + element.length;
   }
 
+  /// Gives the end of a sequence or an item that has a length.
+  std::int64_t enter(const Element& element) {
+    counted_until_ = std::max(counted_until_, end_of(element));
+    return end_of(element);
+  }
+
   void pass(const Element& element) { at_ = end_of(element); }
 
   static bool is_swapped_item(const Element& element) { return element.tag == 0xfeff'00e0; }
@@ -111,13 +121,12 @@ class ElementWalk {
            (element.vr == "UL" && element.length == 6);
   }
 
-  /// Without a VR, only the value tells. A private one may be anything, and is never parsed.
+  /// Without a VR, only the value tells. GDCM parses one with a length only when it is asked to.
   bool is_unmarked_sequence(const Element& element, Encoding encoding) {
     if (!element.vr.empty() && element.vr != "UN") return false;
     if (element.length == undefined) return true;
-    const bool is_private = (element.tag >> 16) % 2 != 0;
-    return !is_private && !encoding.is_big_endian && element.tag != pixel_data &&
-           element.length >= 8 && peek(4) == std::string_view("\xfe\xff\0\xe0", 4);
+    return is_opened_sequence(Tag{element.tag}) && !encoding.is_big_endian && element.length >= 8 &&
+           peek(4) == std::string_view("\xfe\xff\0\xe0", 4);
   }
 
   void note(const Element& element) {
@@ -130,6 +139,9 @@ class ElementWalk {
     while (at_ < end && !outline_->may_have_pixels) {
       const Element element = next(encoding);
       if (element.tag == item_end && depth > 0) return;
+      // Some writers do not end the last item before its sequence. GDCM then miscounts lengths.
+      if (element.tag == sequence_end && encoding.is_explicit && depth > 0 && at_ > counted_until_)
+        return skip(-8);
       const bool is_pixels = element.tag == pixel_data;
       const bool is_bytes =
           element.vr.empty() || element.vr == "OB" || element.vr == "OW" || element.vr == "UN";
@@ -142,20 +154,35 @@ class ElementWalk {
       } else if (element.vr == "SQ" || (is_pixels && element.length == undefined)) {
         walk_items(element, encoding, depth);
       } else if (is_unmarked_sequence(element, encoding)) {
-        walk_items(element, {.is_explicit = false}, depth);
+        walk_unmarked_items(element, encoding, depth);
       } else {
         pass(element);
       }
     }
   }
 
+  /// They should have no VRs. Archives that relabel a sequence as UN may leave them in.
+  void walk_unmarked_items(const Element& sequence, Encoding encoding, int depth) {
+    const std::int64_t start = at_;
+    try {
+      walk_items(sequence, {.is_explicit = false}, depth);
+    } catch (const Error&) {
+      // GDCM tries the same, and comes back safely only if the first element overran the file.
+      if (sequence.vr != "UN" || sequence.length != undefined || at_ != start + 16) throw;
+      at_ = start;
+      walk_items(sequence, encoding, depth);
+    }
+  }
+
   void walk_items(const Element& sequence, Encoding encoding, int depth) {
     constexpr int deepest = 64;
     if (depth == deepest) refuse_element(sequence);
-    const std::int64_t end = sequence.length == undefined ? file_bytes_ + 1 : end_of(sequence);
+    const std::int64_t end = sequence.length == undefined ? file_bytes_ + 1 : enter(sequence);
     while (at_ < end && !outline_->may_have_pixels) {
       const Element element = next(encoding);
-      if (element.tag == sequence_end && element.length == 0) return;
+      // Philips has given the delimiter a length, which GDCM bears only here.
+      const bool is_open = sequence.length == undefined && sequence.tag != pixel_data;
+      if (element.tag == sequence_end && (element.length == 0 || is_open)) return;
       if (is_swapped_item(element)) {
         outline_->may_have_pixels = true;
       } else if (element.tag != item) {
@@ -171,7 +198,7 @@ class ElementWalk {
 
   void walk_item(const Element& element, Encoding encoding, int depth) {
     const bool has_length = element.length != undefined;
-    const std::int64_t end = has_length ? end_of(element) : file_bytes_ + 1;
+    const std::int64_t end = has_length ? enter(element) : file_bytes_ + 1;
     walk_set(encoding, end, depth);
     if (has_length && at_ != end && !outline_->may_have_pixels) refuse_element(element);
   }
@@ -180,6 +207,7 @@ class ElementWalk {
   std::int64_t file_bytes_;
   DicomOutline* outline_;
   std::int64_t at_ = 0;
+  std::int64_t counted_until_ = 0;
   std::string window_;
   std::int64_t window_start_ = 0;
 };

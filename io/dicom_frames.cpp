@@ -11,9 +11,7 @@ namespace {
 
 /// Lets an enhanced file's functional groups override `tags`, which then read as a classic file's.
 DataSet with_groups(DataSet tags, const DataSet& groups) {
-  for (const Tag group :
-       {Tag::plane_position, Tag::plane_orientation, Tag::pixel_measures, Tag::value_transformation,
-        Tag::pixel_data_properties, Tag::frame_content, Tag::mr_echo, Tag::mr_frame_type}) {
+  for (const Tag group : functional_groups) {
     for (const DataSet& item : items_in(groups, group)) {
       if (!items_in(item, Tag::modality_lut).empty())
         refuse("a modality lookup table for each frame is not supported");

@@ -5,6 +5,8 @@
 #include <gdcmDataSet.h>
 #include <gdcmSequenceOfItems.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <vector>
 
@@ -83,6 +85,23 @@ enum class Tag : std::uint32_t {
   per_frame_groups = 0x5200'9230,
   pixel_data = 0x7fe0'0010,
 };
+
+/// The sequences in which an enhanced file keeps what a classic one has at its top.
+inline constexpr std::array functional_groups{Tag::plane_position,
+                                              Tag::plane_orientation,
+                                              Tag::pixel_measures,
+                                              Tag::value_transformation,
+                                              Tag::pixel_data_properties,
+                                              Tag::frame_content,
+                                              Tag::mr_echo,
+                                              Tag::mr_frame_type};
+
+/// Must hold for every tag that `items_in` is given, so that its items are checked first.
+inline bool is_opened_sequence(Tag tag) {
+  constexpr std::array others{Tag::ultrasound_regions, Tag::modality_lut, Tag::real_world_mapping,
+                              Tag::shared_groups, Tag::per_frame_groups};
+  return std::ranges::count(functional_groups, tag) + std::ranges::count(others, tag) > 0;
+}
 
 inline gdcm::Tag to_gdcm(Tag tag) {
   return {static_cast<std::uint32_t>(tag)};

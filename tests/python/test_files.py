@@ -533,7 +533,54 @@ def dicom_of(elements):
     )
 
 
-def test_no_report_names_the_patient(voxlane):
+EXPLICIT = b"1.2.840.10008.1.2.1\0"
+OPEN = b"\xff" * 4
+ITEM, ITEM_END, SEQUENCE_END = b"\xfe\xff\0\xe0", b"\xfe\xff\x0d\xe0\0\0\0\0", b"\xfe\xff\xdd\xe0"
+REFERENCE = b"\x08\0\x50\x11UI\4\0" + b"1.23"
+# Each as the VR, length and value of a Referenced Image Sequence.
+LAX_SEQUENCES = {
+    "no item end": b"SQ\0\0" + OPEN + ITEM + OPEN + REFERENCE + SEQUENCE_END + bytes(4),
+    "long end": b"SQ\0\0" + OPEN + ITEM + OPEN + REFERENCE + ITEM_END + SEQUENCE_END + OPEN,
+    "VRs in UN": b"UN\0\0\x14\0\0\0" + ITEM + b"\x0c\0\0\0" + REFERENCE,
+    "open UN": b"UN\0\0" + OPEN + ITEM + OPEN + REFERENCE + ITEM_END + SEQUENCE_END + bytes(4),
+    "short item": b"UN\0\0\x10\0\0\0" + ITEM + b"\4\0\0\0" + b"\x08\0\x50\x11\0\0\0\0",
+}
+
+
+def write_explicit_dicom(voxels, sequence=b"", meta=b"\2\0\x10\0UI\x14\0" + EXPLICIT):
+    start = meta + (sequence and b"\x08\0\x40\x11" + sequence)
+    rows, columns = voxels.shape
+    tags = b"\x28\0\4\0CS\x0c\0MONOCHROME2 "
+    for element, value in {0x10: rows, 0x11: columns, 0x100: 16, 0x101: 16, 0x102: 15}.items():
+        tags += struct.pack("<HH2sHH", 0x28, element, b"US", 2, value)
+    pixels = struct.pack("<HH4sI", 0x7FE0, 0x10, b"OW", voxels.nbytes) + voxels.tobytes()
+    Path("a.dcm").write_bytes(bytes(128) + b"DICM" + start + tags + pixels)
+    return "a.dcm"
+
+
+@pytest.mark.parametrize("fault", LAX_SEQUENCES)
+def test_a_lax_writers_dicom_sequence_is_passed_over(load, fault):
+    voxels = noise((7, 9), "uint16")
+    assert_voxels(load(write_explicit_dicom(voxels, LAX_SEQUENCES[fault])), voxels)
+
+
+def test_a_dicom_meta_group_may_lack_its_vrs(load):
+    voxels = noise((7, 9), "uint16")
+    meta = dicom_of({0x0002_0000: struct.pack("<I", 28), 0x0002_0010: EXPLICIT})
+    assert_voxels(load(write_explicit_dicom(voxels, meta=meta)), voxels)
+
+
+def test_lax_sequences_that_would_stop_gdcm_are_refused(refusal):
+    inner = b"\x08\0\x40\x11" + LAX_SEQUENCES["no item end"]
+    item = ITEM + struct.pack("<I", len(inner)) + inner
+    for sequence in b"SQ\0\0" + struct.pack("<I", len(item)) + item, LAX_SEQUENCES["open UN"]:
+        refusal(write_explicit_dicom(np.zeros((512, 512), "uint16"), sequence))
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [(b"Doe^Jane", "Doe_Jane"), ("Петрова^Анна".encode("iso8859_5"), "Петрова")]
+)
+def test_no_report_names_the_patient(voxlane, name, folder):
     tube = np.where(np.hypot(*np.ogrid[-12:12, -12:12]) < 3, 300, 0).astype("<u2")
     shorts = {0x0028_0010: 24, 0x0028_0011: 24, 0x0028_0100: 16, 0x0028_0101: 16, 0x0028_0102: 15}
     elements = {tag: struct.pack("<H", value) for tag, value in shorts.items()}
