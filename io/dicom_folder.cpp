@@ -140,6 +140,16 @@ bool names_patient(const std::string& text, std::string name) {
   });
 }
 
+/// Japanese switches between character sets by escapes.
+bool is_beyond_ascii(const std::string& text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return c > 127 || c == '\x1b'; });
+}
+
+/// A path and a DICOM file seldom share a character set, so other scripts cannot be compared.
+bool may_name_patient(const std::string& file_name, const std::string& name) {
+  return names_patient(file_name, name) || (is_beyond_ascii(file_name) && is_beyond_ascii(name));
+}
+
 void describe(StoredSeries& series, const DicomFile& file) {
   series.number = file.series_number;
   std::vector<std::string> parts{file.modality, file.series_description, series.description};
@@ -202,7 +212,7 @@ Contents open_dicom(const fs::path& path) {
   bool is_named_after_patient = false;
   for (const auto& file : images_at(path)) {
     by_uid[file->series_uid].push_back(file);
-    is_named_after_patient |= names_patient(last_name_of(path), file->patient_name);
+    is_named_after_patient |= may_name_patient(last_name_of(path), file->patient_name);
   }
   Contents contents;
   for (const DicomFiles& files : std::views::values(by_uid)) add_series(contents, files, path);

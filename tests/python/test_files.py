@@ -584,16 +584,16 @@ def test_no_report_names_the_patient(voxlane, name, folder):
     tube = np.where(np.hypot(*np.ogrid[-12:12, -12:12]) < 3, 300, 0).astype("<u2")
     shorts = {0x0028_0010: 24, 0x0028_0011: 24, 0x0028_0100: 16, 0x0028_0101: 16, 0x0028_0102: 15}
     elements = {tag: struct.pack("<H", value) for tag, value in shorts.items()}
-    elements |= {0x0008_0060: b"CT", 0x0008_103E: b"Jane's CT ", 0x0010_0010: b"Doe^Jane"}
+    elements |= {0x0008_0060: b"CT", 0x0008_103E: name[-4:] + b"'s CT ", 0x0010_0010: name}
     elements |= {0x0020_0011: b"4 ", 0x0028_0004: b"MONOCHROME2 ", 0x7FE0_0010: tube.tobytes()}
-    Path("Doe_Jane").mkdir()
+    Path(folder).mkdir()
     for z in range(12):
-        Path(f"Doe_Jane/{z}").write_bytes(dicom_of(elements | {0x0020_0032: b"0\\0\\%2d" % z}))
-    shown = voxlane("info", "Doe_Jane", "--json").stdout
-    shown += voxlane("vessels", "Doe_Jane", "out").stdout
+        Path(f"{folder}/{z}").write_bytes(dicom_of(elements | {0x0020_0032: b"0\\0\\%2d" % z}))
+    shown = voxlane("info", folder, "--json").stdout
+    shown += voxlane("vessels", folder, "out").stdout
     report = Path("out/report.html").read_text("utf-8")
     assert "Vessels in series 4" in report
-    assert not re.search("Doe|Jane", shown + re.sub('base64,[^"]*', "", report))
+    assert not re.search("Doe|Jane|Петрова", shown + re.sub('base64,[^"]*', "", report))
 
 
 @pytest.mark.parametrize("axes", ["EYX", "YXC", "XYZ"])
