@@ -131,14 +131,15 @@ def one_block(folder: Path) -> None:
     """Where a task's time goes, on one thread, for a block of 512³ that has a halo on all sides."""
     make_store(folder / "block", (3, 3, 3))
     source = zarr.open_array(folder / "block/0")
-    layout: Any = {"chunks": source.chunks, "shards": (512,) * 3, "compressors": source.compressors}
-    target = zarr.create_array(folder / "block/out", shape=(512,) * 3, dtype="f4", **layout)
+    voxlane.dask.write(da.zeros((512,) * 3, chunks=512, dtype="f4"), folder / "block/out", levels=1)
+    target = zarr.open_array(folder / "block/out/0", mode="r+")
+    shutil.rmtree(folder / "block/out/0/c")
     out = np.ones((528,) * 3, np.float32)
     with zarr.config.set({"async.concurrency": 1}), voxlane.Context(threads=1):
         reading, voxels = timed(source.__getitem__, (slice(120, 648),) * 3)
         for _ in range(2):
             computing, _ = timed(lambda: voxlane.run(voxels, "gaussian sigma=2", out=out))
-        writing, _ = timed(target.__setitem__, ..., out[8:-8, 8:-8, 8:-8])
+        writing, _ = timed(target.__setitem__, ..., out[8:-8, 8:-8, 8:-8].copy())
     sizes = source.nbytes / source.nbytes_stored(), target.nbytes / target.nbytes_stored()
     print(f"a block: read {reading:.2f} s, compute {computing:.2f} s, write {writing:.2f} s")
     print(f"  compressed {sizes[0]:.1f} times in, and {sizes[1]:.1f} times out")
