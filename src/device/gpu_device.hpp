@@ -34,6 +34,8 @@ struct GpuTraits {
   /// Multiprocessors.
   int units = 1;
   bool has_float64 = true;
+  /// Whether one channel may write a part of a buffer while another uses the rest.
+  bool shares_buffers = true;
   /// All that decides a binary besides its source: device, compiler, options.
   std::string compiler;
 };

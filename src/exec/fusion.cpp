@@ -61,6 +61,21 @@ std::optional<Formula> inlined(const Formula& outer, std::size_t step, const For
   return merged;
 }
 
+/// Whether a step's formulas leave an operation its share of a kernel's arguments, which have 1 KiB
+/// in all on some devices. An image takes 80 bytes, and a constant 8.
+bool leaves_room_for_op(const Step& step) {
+  constexpr int most_bytes = 640;
+  int bytes = 0;
+  for (const Formula* formula : {&step.before, &step.after}) {
+    std::set<int> inputs;
+    for (const Term& term : *formula) {
+      if (term.reads_input() && inputs.insert(term.a).second) bytes += 80;
+      if (term.opcode == Opcode::constant) bytes += 8;
+    }
+  }
+  return bytes <= most_bytes;
+}
+
 void make_passing(Formula& formula, std::size_t step) {
   for (Term& term : formula) {
     if (reads(term, Opcode::voxel, step)) term.opcode = Opcode::passing;
@@ -154,6 +169,7 @@ class Fuser {
       auto merged = inlined(user.after, i, formula);
       if (!merged) return {};
       user.after = std::move(*merged);
+      if (user.op && !leaves_room_for_op(user)) return {};
     }
     const auto uses = std::ranges::count(user.inputs, i);
     if (uses == 0) return user;
@@ -161,6 +177,7 @@ class Fuser {
     auto before = user.before.empty() ? formula : inlined(user.before, i, formula);
     if (!before) return {};
     user.before = std::move(*before);
+    if (!leaves_room_for_op(user)) return {};
     user.inputs[0] = *images_of(formula).begin();
     return user;
   }
@@ -180,6 +197,7 @@ class Fuser {
   /// Makes pointwise step `i` the store hook of an operation that only it reads.
   void pull_in_producer(std::size_t i) {
     Step& step = steps_[i];
+    if (!leaves_room_for_op(step)) return;
     const std::set<std::size_t> images = images_of(step.after);
     for (const std::size_t image : images | std::views::reverse) {
       const Step& producer = steps_[image];

@@ -120,5 +120,16 @@ TEST(FusedPasses, SplitAChainThatIsTooLongForOneKernel) {
   EXPECT_THAT(passes_of({sum}), testing::AllOf(testing::Gt(1), testing::Lt(10)));
 }
 
+TEST(FusedPasses, LeaveAFilterRoomForItsArguments) {
+  const Image a = noise({{35, 19, 5}}).image();
+  const auto long_chain = [](Image image) {
+    for (int i = 1; i <= 38; ++i) image = image + i;
+    return image;
+  };
+  EXPECT_EQ(passes_of({long_chain(gaussian(a))}), 1);
+  EXPECT_EQ(passes_of({gaussian(long_chain(a))}), 1);
+  EXPECT_EQ(passes_of({long_chain(gaussian(long_chain(a)))}), 2);
+}
+
 }  // namespace
 }  // namespace voxlane::test

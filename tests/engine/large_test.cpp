@@ -1,5 +1,6 @@
 // Volumes large enough for their transfers to overlap, or for counts that do not fit 32 bits.
 
+#include "exec/runner.hpp"
 #include "support/on_every_device.hpp"
 #include "support/streams.hpp"
 #include "voxlane/voxlane.hpp"
@@ -50,6 +51,17 @@ TEST_P(Large, FiltersFourGibibytes) {
     EXPECT_EQ(crop(filter(large).evaluate(context), {.start = 1025 - 8}).to_vector<float>(context),
               crop(filter(little), {.start = 64 - 8}).to_vector<float>(context));
   }
+}
+
+// An OpenCL driver may find a buffer's memory only when a kernel first uses it.
+TEST_P(Large, RefusesAnAllocationThatTheCardCannotHold) {
+  if (!context.device().is_gpu) GTEST_SKIP() << "needs a GPU";
+  Device& device = Runner::of(context).device();
+  const std::int64_t eighth = context.device().memory_bytes / 8;
+  std::vector<std::shared_ptr<void>> held;
+  EXPECT_THROW(while (held.size() < 9) held.push_back(device.allocate(eighth)), OutOfMemory);
+  held.clear();
+  EXPECT_EQ(summarize(lit_in_the_last_voxel(PixelType::uint8, 64, 7, context), context).max, 7);
 }
 
 TEST_P(Large, OverlapsTransfersOfWhatFitsWithTheSameBits) {

@@ -1,4 +1,5 @@
 #include <bit>
+#include <mutex>
 
 #include "algorithms/speckle/crew.hpp"
 #include "algorithms/speckle/engine.hpp"
@@ -62,7 +63,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
     }
     inward_.run([&](Channel& channel) {
       channel.upload(source, place);
-      if (turn) work.kernel_launches += windows_.queue(channel, *turn);
+      if (turn) work.kernel_launches += queue_on_ring(windows_, channel, *turn);
     });
     work.uploaded_bytes += place.bytes;
   }
@@ -84,7 +85,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
         channel.download(source, destination);
         work.downloaded_bytes += source.bytes;
       };
-      work.kernel_launches += maps_.queue(channel, request);
+      work.kernel_launches += queue_on_ring(maps_, channel, request);
       if (!sums.empty() && regions_) {
         work.kernel_launches += regions_->queue(channel);
         download(parts_.buffer.part(0, std::ssize(sums) * region_parts * 8), part_staging_.get());
@@ -129,6 +130,17 @@ class GpuSpeckleEngine final : public SpeckleEngine {
     MapRecipe recipe;
     std::array<std::int32_t, gpu_engine_maps> wants;
   };
+
+  /// Both ends use the ring of K². Where they cannot share it, only their transfers overlap.
+  template <class T>
+  int64_t queue_on_ring(Launch& launch, Channel& channel, const T& last) {
+    if (device_.traits().shares_buffers) return launch.queue(channel, last);
+    channel.wait();
+    const std::scoped_lock lock(ring_mutex_);
+    const int64_t launches = launch.queue(channel, last);
+    channel.wait();
+    return launches;
+  }
 
   template <class T>
   bool is_direct(Rows<T> rows, int64_t bytes) const {
@@ -187,6 +199,7 @@ class GpuSpeckleEngine final : public SpeckleEngine {
       palette_,
       Request{}};
   std::optional<Launch> regions_;
+  std::mutex ring_mutex_;
 
   Crew inward_crew_{setup_.threads};
   Crew outward_crew_{setup_.threads};

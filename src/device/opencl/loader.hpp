@@ -26,6 +26,7 @@ struct Loader {
   VOXLANE_IMPORT(clEnqueueCopyBuffer);
   VOXLANE_IMPORT(clEnqueueCopyBufferToImage);
   VOXLANE_IMPORT(clEnqueueMapBuffer);
+  VOXLANE_IMPORT(clEnqueueMigrateMemObjects);
   VOXLANE_IMPORT(clEnqueueNDRangeKernel);
   VOXLANE_IMPORT(clEnqueueReadBuffer);
   VOXLANE_IMPORT(clEnqueueUnmapMemObject);

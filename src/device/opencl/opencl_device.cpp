@@ -47,6 +47,7 @@ GpuTraits traits_of(cl_device_id device) {
   return {
       .units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
       .has_float64 = property<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+      .shares_buffers = false,  // appendix A.1 of the specification
       .compiler = fmt::format("{} {} {} {}", text_property(device, CL_DEVICE_NAME),
                               text_property(device, CL_DEVICE_VERSION),
                               text_property(device, CL_DRIVER_VERSION), build_options(device)),
@@ -105,7 +106,18 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
         largest_buffer_(
             static_cast<int64_t>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE))) {}
 
-  std::shared_ptr<void> allocate(int64_t bytes) override { return create_buffer(bytes, 0); }
+  // A driver may find the memory only at its first use, too late for the pool to make room.
+  std::shared_ptr<void> allocate(int64_t bytes) override {
+    std::shared_ptr<void> buffer = create_buffer(bytes, 0);
+    auto* object = static_cast<cl_mem>(buffer.get());
+    const std::string doing = fmt::format("to allocate {} bytes", bytes);
+    check_allocation(loader().clEnqueueMigrateMemObjects(allocations_.get(), 1, &object,
+                                                         CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0,
+                                                         nullptr, nullptr),
+                     doing);
+    check_allocation(loader().clFinish(allocations_.get()), doing);
+    return buffer;
+  }
 
   // OpenCL pins a buffer that it allocates on the host, and which is then mapped.
   std::shared_ptr<void> allocate_pinned(int64_t bytes) override {
@@ -238,6 +250,7 @@ class OpenClDevice final : public GpuDevice, public FftDevice, public TextureDev
   cl_device_id device_;
   cl_context context_;
   Queue kernels_{context_, device_};
+  Queue allocations_{context_, device_};
   int64_t largest_buffer_;
   std::mutex pinned_mutex_;
   /// The length of each range, by its start, from the highest down.
