@@ -124,6 +124,19 @@ nb::ndarray<nb::array_api> lend_voxels(const Image& image, const std::vector<std
           device_type,          device_id};
 }
 
+/// Sets DLPACK_FLAG_BITMASK_IS_COPIED, where the capsule's version has flags.
+nb::capsule marked_as_copy(const nb::capsule& capsule) {
+  struct VersionedHead {
+    std::uint32_t major, minor;
+    void *owner, *deleter;
+    std::uint64_t flags;
+  };
+  if (std::string_view(capsule.name()) == "dltensor_versioned") {
+    static_cast<VersionedHead*>(capsule.data())->flags |= 2U;
+  }
+  return capsule;
+}
+
 std::optional<std::pair<std::string, bool>> place_of(const Image& image) {
   const std::optional<DeviceVoxels> voxels = device_voxels(image);
   if (!voxels) return {};
@@ -138,6 +151,7 @@ void bind_arrays(nb::module_& module) {
   module.def("share_region", share_region, arg().noconvert(), arg(), arg(), arg(), arg());
   module.def("copy_to", copy_to_array, arg(), arg().noconvert(), arg(), WithoutGil());
   module.def("lend", lend_voxels);
+  module.def("marked_as_copy", marked_as_copy);
   module.def("place_of", place_of);
 }
 

@@ -185,7 +185,7 @@ class Image:
         if device.startswith("opencl") or tuple(dl_device or home) != home:
             if copy is False:
                 raise BufferError(f"the image is on {device}, so the host can only get a copy")
-            return np.asarray(self).__dlpack__(max_version=max_version)
+            return _core.marked_as_copy(np.asarray(self).__dlpack__(max_version=max_version))
 
         if self._loan and not self._loan.is_writable:
             # PyTorch and CuPy would write it all the same.
@@ -208,7 +208,8 @@ class Image:
         if not copy and not self._loan:
             self._loan = Loan(device)
         lent = _core.lend(core, self.shape, plain_context(device)._core, *home)
-        return lent.__dlpack__(max_version=max_version)
+        capsule = lent.__dlpack__(max_version=max_version)
+        return _core.marked_as_copy(capsule) if copy else capsule
 
     def _lending_device(self) -> str:
         return self._loan.device if self._loan else context_for(self._context).device.name

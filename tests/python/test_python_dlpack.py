@@ -1,5 +1,6 @@
 """Sharing memory with NumPy, PyTorch and CuPy. Without a GPU, only the host's cases run."""
 
+import ctypes
 import gc
 
 import numpy as np
@@ -134,6 +135,16 @@ def test_the_host_can_ask_for_a_copy(device):
         if device != "cpu":
             with pytest.raises(BufferError, match="only get a copy"):
                 np.from_dlpack(image, device="cpu", copy=False)
+
+
+def test_a_copy_is_flagged_as_one(device):
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor_in = signature(("PyCapsule_GetPointer", ctypes.pythonapi))
+    with vx.Context(device):
+        for copy in (None, True):
+            capsule = vx.Image(SCAN).__dlpack__(max_version=(1, 0), copy=copy)
+            flags = ctypes.c_uint64.from_address(tensor_in(capsule, b"dltensor_versioned") + 24)
+            assert flags.value == (2 if copy or device.startswith("opencl") else 0)
 
 
 def test_bfloat16_is_widened():
