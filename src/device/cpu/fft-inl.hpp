@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include "device/cpu/transpose-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace voxlane::HWY_NAMESPACE {
 
@@ -77,19 +79,8 @@ void transpose(const RealLanes<Real>* in, int64_t in_stride, RealLanes<Real>* ou
                int64_t out_stride) {
   const FftTag<Real> d;
   constexpr auto lanes = static_cast<int64_t>(MaxLanes(d));
-  std::array<hn::Vec<FftTag<Real>>, lanes> rows;
-  for (int64_t i = 0; i < lanes; ++i) rows[i] = in[i * in_stride].all;
-#if HWY_TARGET != HWY_SCALAR
-  // Each round moves one bit of the lane's number into the row's.
-  for (int64_t round = 1; round < lanes; round *= 2) {
-    const auto old = rows;
-    for (int64_t i = 0; i < lanes / 2; ++i) {
-      rows[i] = hn::ConcatEven(d, old[2 * i + 1], old[2 * i]);
-      rows[i + lanes / 2] = hn::ConcatOdd(d, old[2 * i + 1], old[2 * i]);
-    }
-  }
-#endif
-  for (int64_t i = 0; i < lanes; ++i) out[i * out_stride].all = rows[i];
+  transpose_square(d, reinterpret_cast<const Real*>(in), in_stride * lanes,
+                   reinterpret_cast<Real*>(out), out_stride * lanes);
 }
 
 template <class Real>

@@ -68,6 +68,7 @@ void project(int axis, int64_t depth, const Tile& input, const Tile& output, con
                                      {width, height, std::min(depth, input.extent[2] - w * depth)}};
     for (int64_t z = rows.start[2]; z < rows.end(2); ++z) {
       for (int64_t y = rows.start[1]; y < rows.end(1); ++y) {
+        if (axis == 2) prefetch_row(input, {u0, y, z + 1}, width);
         load_row(input, {u0, y, z}, width, row.data());
         keep_larger(best.data() + ((axis == 1 ? z : y) - v0) * pitch, row.data(), width);
       }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "device/cpu/rows.hpp"
+#include "device/cpu/transpose.hpp"
 #include "ops/recursive/recursive.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -82,18 +83,6 @@ void flush_faded(Real* state, int64_t count) {
   }
 }
 
-/// Four rows become four columns, or the other way. The compiler turns both into shuffles.
-template <bool ToColumns, class Real>
-void transpose_four(Real* HWY_RESTRICT rows, Real* HWY_RESTRICT columns, int64_t pitch,
-                    int64_t count) {
-  for (int64_t n = 0; n < count; ++n) {
-    for (int64_t k = 0; k < 4; ++k) {
-      if (ToColumns) columns[n * pitch + k] = rows[k * chunk_length + n];
-      if (!ToColumns) rows[k * chunk_length + n] = columns[n * pitch + k];
-    }
-  }
-}
-
 template <class Real>
 class Bundle {
  public:
@@ -155,7 +144,7 @@ class Bundle {
       for (int64_t k = 0; k < std::min<int64_t>(4, line_count_ - line); ++k) {
         load_row(input_, voxel(line + k, 0), count_, four_rows_.data() + k * chunk_length);
       }
-      transpose_four<true>(four_rows_.data(), values(0) + line, pitch_, count_);
+      transpose_values(four_rows_.data(), chunk_length, values(0) + line, pitch_, count_, 4);
     }
   }
 
@@ -175,7 +164,7 @@ class Bundle {
       if (axis_ != 0) store_row(sums(n), line_count_, output_, voxel(0, n));
     }
     for (int64_t line = 0; line < line_count_ && axis_ == 0; line += 4) {
-      transpose_four<false>(four_rows_.data(), sums(0) + line, pitch_, count_);
+      transpose_values(sums(0) + line, pitch_, four_rows_.data(), chunk_length, 4, count_);
       for (int64_t k = 0; k < std::min<int64_t>(4, line_count_ - line); ++k) {
         store_row(four_rows_.data() + k * chunk_length, count_, output_, voxel(line + k, 0));
       }

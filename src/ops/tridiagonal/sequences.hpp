@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/cpu/transpose.hpp"
 #include "ops/staged_block.hpp"
 
 namespace voxlane {
@@ -11,7 +12,8 @@ class Sequences {
  public:
   static constexpr int64_t lanes = 64;
 
-  /// `box` has one voxel along the third axis, and at most `lanes` sequences.
+  /// `box` has one voxel along the third axis, and at most `lanes` sequences. Along x, only
+  /// a single line may be cut.
   Sequences(const Box& box, int axis, int64_t length) : box_(box), axis_(axis), length_(length) {}
 
   /// With a `halo` of 1, it fills a row before `rows` and one after each sequence's last too.
@@ -23,10 +25,11 @@ class Sequences {
       });
     }
     for (int64_t line = 0; line < lines_; ++line) {
-      load_row(tile, Border::nearest, voxel_at(line, -halo), box_.size[0] + 2 * halo, row_.data());
-      const Real* row = row_.data() + halo;
-      for_each_cell(halo, [=](int64_t cell, int64_t x) { rows[cell + line] = row[x]; });
+      load_row(tile, Border::nearest, voxel_at(line, -halo), box_.size[0] + 2 * halo,
+               staged(line) - halo);
     }
+    transpose_values(staged(0) - halo, pitch_, rows - halo * lanes, lanes, length_ + 2 * halo,
+                     count_);
   }
 
   void store(const Real* rows, const Tile& tile) const {
@@ -36,11 +39,9 @@ class Sequences {
         store_row(rows + cell, lines_, tile, voxel_at(0, position));
       });
     }
-    Real* row = row_.data();
-    for (int64_t line = 0; line < lines_; ++line) {
-      for_each_cell(0, [=](int64_t cell, int64_t x) { row[x] = rows[cell + line]; });
-      store_row(row, box_.size[0], tile, voxel_at(line, 0));
-    }
+    transpose_values(rows, lanes, staged(0), pitch_, count_, length_);
+    for (int64_t line = 0; line < lines_; ++line)
+      store_row(staged(line), box_.size[0], tile, voxel_at(line, 0));
   }
 
   /// Sets the cells of every line at a position in the box, or beyond it in the last sequence.
@@ -49,6 +50,8 @@ class Sequences {
   }
 
  private:
+  Real* staged(int64_t sequence) const { return staged_.data() + 1 + sequence * pitch_; }
+
   Index voxel_at(int64_t line, int64_t position) const {
     Index voxel = box_.start;
     voxel[axis_ == 0 ? 1 : 0] += line;
@@ -68,7 +71,10 @@ class Sequences {
   int axis_;
   int64_t length_;
   int64_t lines_ = box_.size[axis_ == 0 ? 1 : 0];
-  Scratch<Real> row_{axis_ == 0 ? box_.size[0] + 2 : 1};
+  int64_t count_ = lines_ * divide_up(box_.size[axis_], length_);
+  /// Lines along x, before and after they are transposed. A line's chunks are each other's halos.
+  int64_t pitch_ = lines_ > 1 ? length_ + 2 : length_;
+  Scratch<Real> staged_{axis_ == 0 ? count_ * pitch_ + 2 : 1};
 };
 
 }  // namespace voxlane

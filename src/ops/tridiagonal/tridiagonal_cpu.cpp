@@ -164,7 +164,7 @@ void TridiagonalPass::run(Cpu& cpu, std::span<const Tile> inputs, const Tile& ou
   const Box lines = input_box(0, output.box, inputs[0].extent);
   const int across = axis == 0 ? 1 : 0;
   Index block{1, 1, 1};
-  block[across] = std::min(lines.size[across], lanes);
+  if (axis != 0 || task == Task::solve) block[across] = std::min(lines.size[across], lanes);
   block[axis] = task == Task::solve ? lines.size[axis] : lanes / block[across] * chunk;
   cpu.for_each_block(lines, block, [&](const Box& part) {
     HWY_DYNAMIC_DISPATCH(solve_block)(*this, inputs, output, part);
