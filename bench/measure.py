@@ -103,7 +103,7 @@ def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Pee
     name = f"{workload.name}, {side}³" if on_gpu and side != 512 else workload.name
     row = Row(name, median_ms(copy) if copy else None)
 
-    steps = workload.steps if isinstance(workload.steps, str) else workload.steps(side)
+    steps = workload.steps_for(volume.shape)
     ours = time_voxlane(timer, devices, steps, workload.place, inputs)
     _, row.voxlane[devices[0]], expected = next(ours)
 

@@ -7,7 +7,7 @@ from cupyx.scipy import ndimage
 
 from bench.inputs import noise
 from bench.measure import median_ms
-from bench.workloads.resampling import TURN, shift_for
+from bench.workloads.resampling import turn_of
 
 SIDE = 512
 BLOCK = 16, 4, 4
@@ -56,7 +56,7 @@ def time_order(order: int) -> None:
         ),
     )
     kernel = cupy.RawKernel(SOURCE, "turn", (f"-DSIDE={SIDE}", f"-DCUBIC={int(order == 3)}"))
-    matrix = np.column_stack([TURN, shift_for(SIDE)])
+    matrix = np.column_stack(turn_of((SIDE,) * 3))
     result = cupy.empty_like(volume)
     arguments = source, result, cupy.asarray(matrix, np.float32, "C")
     grid = tuple(SIDE // side for side in BLOCK)

@@ -28,8 +28,8 @@ def cube(side: int) -> Shape:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    # Step text, or a function that makes it for the side of the volume.
-    steps: str | Callable[[int], str]
+    # Step text, or a function that makes it for the shape of the volume.
+    steps: str | Callable[[Shape], str]
     # By the interface that they are written for: "ndimage" serves both SciPy and CuPy.
     recipes: Mapping[str, Recipe]
     input: Input = noise
@@ -42,3 +42,6 @@ class Workload:
     # Where input and result lie: "device", or for a GPU "pinned" or "ordinary" host memory.
     place: str = "device"
     gpu_only: bool = False
+
+    def steps_for(self, shape: Shape) -> str:
+        return self.steps if isinstance(self.steps, str) else self.steps(shape)

@@ -6,9 +6,9 @@ from bench.inputs import Array, mask
 from bench.workload import Recipe, Workload
 
 
-def ball(radius: int) -> Array:
+def ball(radius: int, axes: int = 3) -> Array:
     """ITK's."""
-    offsets = np.indices((2 * radius + 1,) * 3) - radius
+    offsets = np.indices((2 * radius + 1,) * axes) - radius
     inside: Array = (offsets**2).sum(axis=0) < (radius + 0.5) ** 2
     return inside
 
@@ -45,7 +45,7 @@ WORKLOADS = [
         "binary dilation, ball of radius 5",
         "dilate radius=5",
         {
-            "ndimage": Recipe(lambda nd, a: nd.binary_dilation(a, nd.array(ball(5))), 0),
+            "ndimage": Recipe(lambda nd, a: nd.binary_dilation(a, nd.array(ball(5, a.ndim))), 0),
             "cucim": Recipe(lambda cucim, a: cucim.morphology.isotropic_dilation(a, 5.5), 0),
             "itk": Recipe(lambda itk, a: itk.BinaryDilate(a, [5] * 3), 0, cpu_only=True),
         },

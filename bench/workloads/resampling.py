@@ -5,29 +5,34 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from bench.inputs import Shape
 from bench.workload import Recipe, Workload
 
 # 30 degrees about an oblique axis through the centre, for x, y, z in this order.
 TURN = Rotation.from_rotvec(np.radians(30) * np.array([1, 2, 3]) / np.sqrt(14)).as_matrix()
 
 
-def shift_for(side: int) -> Any:
-    centre = np.full(3, (side - 1) / 2)
-    return centre - TURN @ centre
+def turn_of(size: Shape) -> tuple[Any, Any]:
+    """The matrix and the shift, for a size that starts with x. A slice turns in its plane."""
+    matrix = TURN if len(size) == 3 else Rotation.from_euler("z", 30, True).as_matrix()[:2, :2]
+    centre = (np.array(size) - 1) / 2
+    return matrix, centre - matrix @ centre
 
 
-def turn_steps(interpolation: str, side: int) -> str:
-    numbers = np.column_stack([TURN, shift_for(side)]).ravel()
+def turn_steps(interpolation: str, shape: Shape) -> str:
+    numbers = np.column_stack(turn_of(shape[::-1])).ravel()
     return f"resample interpolation={interpolation} matrix={','.join(map(str, numbers))}"
 
 
 def turning(interpolation: str, order: int) -> Workload:
     def in_ndimage(nd: Any, a: Any) -> Any:
-        matrix = np.column_stack([TURN[::-1, ::-1], shift_for(len(a))[::-1]])
-        return nd.affine_transform(a, nd.array(matrix), order=order)
+        matrix, shift = turn_of(a.shape[::-1])
+        reversed_axes = np.column_stack([matrix[::-1, ::-1], shift[::-1]])
+        return nd.affine_transform(a, nd.array(reversed_axes), order=order)
 
     def in_itk(itk: Any, a: Any) -> Any:
-        transform = itk.AffineTransform(TURN.ravel(), shift_for(a.GetWidth()))
+        matrix, shift = turn_of(a.GetSize())
+        transform = itk.AffineTransform(matrix.ravel(), shift)
         return itk.Resample(a, transform, itk.sitkLinear if order == 1 else itk.sitkBSpline)
 
     # ndimage's image ends half a voxel sooner, and CuPy's positions are float32.
@@ -36,7 +41,7 @@ def turning(interpolation: str, order: int) -> Workload:
         "itk": Recipe(in_itk, cpu_only=order > 1),
     }
     name = f"affine resampling, {interpolation}"
-    return Workload(name, lambda side: turn_steps(interpolation, side), recipes)
+    return Workload(name, lambda shape: turn_steps(interpolation, shape), recipes)
 
 
 def shrunk_in_itk(itk: Any, a: Any) -> Any:
