@@ -7,7 +7,7 @@ TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
 .PHONY: build demo test test-suites test-sanitized test-races test-python itk-examples
 .PHONY: python packages test-packages
-.PHONY: test-itk-examples test-itk-5.4 fuzz lint bench bench-itk bench-registration docs clean
+.PHONY: test-itk-examples test-itk-5.4 fuzz lint bench bench-itk bench-registration docs surface clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-races test-python)
 .NOTPARALLEL:
 endif
@@ -105,6 +105,9 @@ bench-registration: build/venv/installed
 docs: build
 	sed -i '/^## Reference$$/q' docs/operations.md
 	build/bin/voxlane ops --markdown >>docs/operations.md
+
+surface: build build/venv/installed
+	PYTHONPATH=build/python $(PYTHON) tests/python/surface.py
 
 clean:
 	rm -rf build voxlane-demo
