@@ -87,6 +87,13 @@ void apply_to_points(const ApplyArguments& arguments, const Transform& transform
     throw Error("points are written to a .csv, .tsv, .txt, .pts or .fcsv file, or - to print them");
   const std::optional<double> plane = plane_of(transform);
   const PointFile file(arguments.input, plane ? 2 : 3);
+  if (file.has_unnamed_numbers()) {
+    fmt::print(
+        stderr,
+        "voxlane: warning: {} has no header, so the first {} numbers of a row are its "
+        "point; if they hold an id or decimal commas, add a header row and use decimal points\n",
+        arguments.input, plane ? 2 : 3);
+  }
   std::vector given = file.points();
   for (Point& point : given) point[2] = plane.value_or(point[2]);
   const std::vector points = (arguments.inverse ? transform_points_back : transform_points)(

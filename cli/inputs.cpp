@@ -45,6 +45,26 @@ std::vector<std::string> expand(const std::vector<std::string>& arguments,
   return words;
 }
 
+/// Where a key takes several reals, 1,5 may have been meant as one.
+void warn_of_decimal_commas(const std::vector<std::string>& words) {
+  std::string_view operation;
+  for (const std::string_view word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string_view::npos) operation = word;
+    const std::string_view value = word.substr(equals + 1);
+    if (std::ranges::count(value, ',') != 1 ||
+        value.find_first_not_of("0123456789,") < value.size())
+      continue;
+    const std::vector keys = find_operation(operation).parameters;
+    const auto key = std::ranges::find(keys, word.substr(0, equals), &ParameterInfo::name);
+    if (!key->values.starts_with("number")) continue;
+    fmt::print(stderr,
+               "voxlane: warning: {} is read as two numbers; a decimal takes a point, and {}.0 "
+               "leaves no doubt\n",
+               word, word);
+  }
+}
+
 }  // namespace
 
 Image load(const std::string& path, const ScanOptions& scan, const JobOptions& options) {
@@ -71,12 +91,15 @@ std::string name_for_report(const std::string& path, const ScanOptions& scan) {
 }
 
 Pipeline pipeline_of(const std::vector<std::string>& arguments, const JobOptions& options) {
-  return parse_steps(
-      expand(arguments, options), [&](const std::string& path) { return load(path, options); },
+  const std::vector words = expand(arguments, options);
+  Pipeline pipeline = parse_steps(
+      words, [&](const std::string& path) { return load(path, options); },
       [&](const std::string& path) {
         protect_from_stats(path, options);
         return read_transform(path);
       });
+  warn_of_decimal_commas(words);
+  return pipeline;
 }
 
 std::string lower_case_extension(const std::filesystem::path& path) {

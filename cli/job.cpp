@@ -23,9 +23,10 @@ fs::path write_beside(const fs::path& target, const std::string& text) {
   file << text;
   file.close();
   if (file && (!fs::exists(target) || fs::is_regular_file(target))) return temporary;
+  const std::string cause = file ? "it is not a file" : std::generic_category().message(errno);
   std::error_code never_made;
   fs::remove(temporary, never_made);
-  throw Error(fmt::format("cannot write {}", target.string()));
+  throw Error(fmt::format("cannot write {}: {}", target.string(), cause));
 }
 
 }  // namespace

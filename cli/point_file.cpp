@@ -182,7 +182,7 @@ void PointFile::check_widths(std::size_t width) const {
   }
 }
 
-void PointFile::check_unnamed_columns() const {
+void PointFile::check_unnamed_columns() {
   const std::size_t axes = columns_.size();
   if (separator_ == ',') check_widths(rows_[0].cells.size());
   bool are_pairs = separator_ == ',' && rows_[0].cells.size() >= 2 * axes;
@@ -194,7 +194,9 @@ void PointFile::check_unnamed_columns() const {
       are_pairs = cells[i].find_first_not_of(i % 2 == 0 ? "+-0123456789" : "0123456789") ==
                   std::string_view::npos;
     }
-    are_numbered = are_numbered && cells.size() > axes && looks_numeric(cells[axes]) &&
+    const bool has_spare_number = cells.size() > axes && looks_numeric(cells[axes]);
+    has_unnamed_numbers_ |= has_spare_number;
+    are_numbered = are_numbered && has_spare_number &&
                    cells[0] == fmt::format("{}", first + static_cast<double>(number));
   }
   if (are_pairs)

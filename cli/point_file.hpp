@@ -23,6 +23,9 @@ class PointFile {
 
   const std::vector<Point>& points() const { return points_; }
 
+  /// Whether no header says what its further numbers are. They may be ids, or parts of decimals.
+  bool has_unnamed_numbers() const { return has_unnamed_numbers_; }
+
   /// Counted from 1.
   std::size_t line_of(std::size_t point) const { return rows_[point].line; }
 
@@ -50,7 +53,7 @@ class PointFile {
 
   void take_columns(const std::vector<std::string>& names);
   void check_widths(std::size_t width) const;
-  void check_unnamed_columns() const;
+  void check_unnamed_columns();
   void check_comments() const;
   double number_in(const Row& row, std::size_t column);
 
@@ -61,6 +64,7 @@ class PointFile {
   char separator_ = ' ';
   bool has_decimal_commas_ = false;
   bool has_decimal_points_ = false;
+  bool has_unnamed_numbers_ = false;
   /// Where x, y and z are.
   std::vector<std::size_t> columns_;
   std::vector<Point> points_;

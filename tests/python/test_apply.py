@@ -156,6 +156,21 @@ def test_doubtful_points_are_refused_and_left_as_they_are(apply, text, cause):
     assert Path("in.csv").read_text() == text
 
 
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("1,5,2,3,5\n", True),
+        ("1.0e+00 4 5 6\n2.0e+00 7 8 9\n", True),
+        ("1 2 3\n7 4 5 6\n", True),
+        ("1 2 3 tip\n", False),
+        ("x y z radius\n1 2 3 4\n", False),
+    ],
+)
+def test_numbers_that_no_header_explains_get_a_warning(apply, text, warns):
+    Path("in.csv").write_text(text)
+    assert ("id or decimal commas" in apply(shift(), "in.csv", "-").stderr) == warns
+
+
 def test_the_result_never_replaces_the_transform(apply):
     Path("in.csv").write_text("1,2,3")
     path = written(euler(noise(VOLUME)), "t.txt")

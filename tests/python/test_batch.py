@@ -2,6 +2,7 @@
 
 import csv
 import os
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,10 @@ def test_a_bad_file_stops_no_other_and_a_second_run_does_only_that(capsys):
         "\ufeffage;File;\r\n3,5;scans/a.nii.gz;\r\n4;scans/b, étude 2.nii.gz;\r\n",
         "path\tnote\n\nscans/a.nii.gz\tx;y\nscans/b, étude 2.nii.gz\n",
         "scan\nscans/a.nii.gz\nscans/b, étude 2.nii.gz\n",
+        "\tscan\n0\tscans/a.nii.gz\n1\tscans/b, étude 2.nii.gz\n",
+        "sep=;\r\n;;\r\nscan;age\r\nscans/a.nii.gz;3\r\nscans/b, étude 2.nii.gz;4\r\n",
+        'age, "scan"\n3, scans/a.nii.gz\n4, "scans/b, étude 2.nii.gz"\n',
+        "\ufeffscans/a.nii.gz\n\ufeffscans/b, étude 2.nii.gz\n",
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path, monkeypatch):
@@ -79,6 +84,7 @@ def test_a_list_reads_the_same_however_it_was_saved(text, tmp_path, monkeypatch)
     ("content", "words", "message"),
     [
         ("scans/a.nii.gz".encode("utf-16"), [], "not UTF-8"),
+        ("scans/a.nii.gz".encode("utf-16-le"), [], "not UTF-8"),
         (b"\n\n", [], "names no scan"),
         (b'scan,note\na.nii,"5 mm\nb.nii,x\n', [], "quotes"),
         (b"scan,name\na.nii,x\nb.nii,x\n", [], "2 cases are named 'x'"),
@@ -92,6 +98,15 @@ def test_a_list_that_is_unclear_is_refused_before_any_work(content, words, messa
     assert main(["run", "cohort.csv", "out", *words]) == 1
     assert message in capsys.readouterr().err
     assert not Path("out").exists()
+
+
+def test_a_table_that_cannot_be_written_is_named_and_leaves_nothing(python):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
+
+    process = python("-B", "-m", "voxlane.batch", "run", "scans", "out", preexec_fn=little_room)
+    assert "batch.csv: File too large" in process.communicate()[1]
+    assert list(Path("out").iterdir()) == []
 
 
 def test_columns_fill_the_commands_arguments_and_folders_tell_namesakes_apart():

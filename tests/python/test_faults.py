@@ -58,6 +58,14 @@ def test_a_full_disk_leaves_the_folder_as_it_was(voxlane, name):
         fail_beyond(size * 9 // 10)
 
 
+def test_a_table_on_a_full_disk_names_the_cause(voxlane):
+    before = everything_here()
+    line = ["measure", "in.nrrd", "table.csv", "threshold", "lower=60", *CPU]
+    result = voxlane(*line, check=False, preexec_fn=capped(resource.RLIMIT_FSIZE, 20))
+    assert "table.csv: File too large" in result.stderr
+    assert everything_here() == before
+
+
 def test_a_bad_setting_leaves_no_folder(voxlane):
     Path("results").mkdir()
     result = voxlane(*FOLDER_COMMANDS["speckle"], "--window", "4", *CPU, check=False)

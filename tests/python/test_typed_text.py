@@ -61,6 +61,20 @@ def test_a_transform_that_cannot_be_read_says_why(voxlane, contents, cause):
     assert cause in voxlane("apply", "shift.tfm", "points.csv", "-", *CPU, check=False).stderr
 
 
+@pytest.mark.parametrize(
+    ("steps", "warns"),
+    [
+        ("vesselness sigmas=1,5", True),
+        ("slice gaussian sigma=0,5", True),
+        ("vesselness sigmas=1,5.0", False),
+        ("slice median radius=1,2", False),
+    ],
+)
+def test_a_list_that_may_be_one_decimal_gets_a_warning(voxlane, steps, warns):
+    result = voxlane("run", "in.nrrd", "out.nrrd", *steps.split(), *CPU)
+    assert ("read as two numbers" in result.stderr) == warns
+
+
 def test_a_region_may_have_any_one_separator(voxlane):
     forms = ["a=1,2,9,8", "b=1;2;9;8", "c=1\t2\t9\t8\r", "d=1, 2, 9, 8"]
     voxlane("speckle", "in.nrrd", "out", *(f"--region={form}" for form in forms), *CPU)

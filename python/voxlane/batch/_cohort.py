@@ -10,6 +10,7 @@ from pathlib import Path
 
 SCAN_SUFFIX = re.compile(r"\.(nii(\.gz)?|hdr|nrrd|nhdr|mh[ad]|(ome\.)?tiff?|png|jpe?g|dcm)$", re.I)
 SEPARATORS = "\t;,"
+NOT_UTF8 = "it is not UTF-8 text; save it as CSV UTF-8"
 SCAN_HEADINGS = ("scan", "moving", "image", "path", "file", "filename")
 
 
@@ -33,11 +34,19 @@ def _cells(text: str, separator: str) -> list[list[str]]:
         raise ValueError(f"its quotes do not pair up ({error})") from None
 
 
+def _without_preamble(text: str) -> str:
+    """Drops Excel's sep= line and empty rows before the first, and each joined file's mark."""
+    if "\0" in text:
+        raise ValueError(NOT_UTF8)
+    return re.sub(r"\A(?:(?:sep=.|[\t ;,]*)\n)*", "", text.replace("\ufeff", ""))
+
+
 def _layout(text: str, unheaded: list[str]) -> tuple[str, list[str] | None]:
     """The separator, and the headings if the first line has any."""
-    first = text.strip().partition("\n")[0].lower()
+    first = text.partition("\n")[0].lower()
     for separator in SEPARATORS:
-        headings = [cell.strip() for cell in next(csv.reader([first], delimiter=separator), [])]
+        cells = next(csv.reader([first], delimiter=separator, skipinitialspace=True), [])
+        headings = [cell.strip() for cell in cells]
         if scan := next((each for each in SCAN_HEADINGS if each in headings), None):
             headings[headings.index(scan)] = "scan"
             return separator, headings
@@ -85,9 +94,9 @@ def read_cohort(path: Path, unheaded: list[str], results: Path) -> list[Case]:
         ]
     else:
         try:
-            rows = _rows_of_table(path.read_text("utf-8-sig"), unheaded)
+            rows = _rows_of_table(_without_preamble(path.read_text("utf-8")), unheaded)
         except UnicodeDecodeError:
-            raise ValueError("it is not UTF-8 text; save it as CSV UTF-8") from None
+            raise ValueError(NOT_UTF8) from None
     if not rows:
         raise ValueError("it names no scan")
 

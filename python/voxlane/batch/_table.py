@@ -43,7 +43,15 @@ class Table:
 
     def save(self) -> None:
         temporary = self.path.with_suffix(".csv.tmp")
-        with temporary.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        try:
+            self._write(temporary)
+            temporary.replace(self.path)
+        except OSError as error:
+            temporary.unlink(missing_ok=True)
+            raise OSError(f"cannot write {self.path}: {error.strerror}") from None
+
+    def _write(self, path: Path) -> None:
+        with path.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
             writer = csv.writer(file)
             writer.writerow(HEADINGS)
             writer.writerows(row.values() for row in self._others.values())
@@ -51,4 +59,3 @@ class Table:
                 outcome = self.outcomes[job.name]
                 cells = (job.name, *vars(outcome).values(), job.scan, str(job.output), fingerprint)
                 writer.writerow(map(_as_text, cells))
-        temporary.replace(self.path)
