@@ -74,7 +74,7 @@ test-itk-5.4:
 	test -d build/conda-itk || \
 	  micromamba create --yes --quiet --prefix $(CURDIR)/build/conda-itk --channel conda-forge libitk-devel=5.4
 	cmake --preset itk-5.4 --log-level=ERROR
-	cmake --build build/itk-5.4
+	cmake --build --preset itk-5.4
 	ctest --test-dir build/itk-5.4 --output-on-failure --parallel 2 --tests-regex '^(cpu|io|itk)$$'
 
 fuzz:
