@@ -67,10 +67,11 @@ def test_the_snippets_compile(language, standard, tmp_path):
 
 
 def commands(page):
-    """Those that end by themselves, and need no shell and no cluster."""
+    """Those that end by themselves, and need no shell and no cluster. Paths become relative, since
+    the test writes the files that a command names."""
     lines = [line for each in snippets(page, "sh") for line in each.splitlines()]
     alone = [line for line in lines if re.match(r"voxlane (?!view|batch)[^$]*$", line)]
-    return [shlex.split(line, comments=True)[1:] for line in alone]
+    return [[word.lstrip("/") for word in shlex.split(line, comments=True)[1:]] for line in alone]
 
 
 # They need a scanner's files, or a particular size. That they are missing must be the only fault.
@@ -92,9 +93,11 @@ def test_the_commands_run(voxlane, phantom, page, tmp_path):
     for words in commands(page):
         for name in re.findall(r"[\w/-]+\.(?:nii\.gz|mha|tif)", " ".join(words)):
             if not NOT_MADE.search(name):
-                (tmp_path / name).parent.mkdir(exist_ok=True)
+                path = (tmp_path / name).resolve()
+                assert path.is_relative_to(tmp_path.resolve()), words
+                path.parent.mkdir(parents=True, exist_ok=True)
                 is_labels = re.search("organs|labels|lungs|brain.nii", name)
-                vx.write(phantom > 190 if is_labels else phantom, tmp_path / name)
+                vx.write(phantom > 190 if is_labels else phantom, path)
         result = voxlane(*words, cwd=tmp_path, env={"VOXLANE_DEVICE": "cpu"}, check=False)
         if any(map(NOT_MADE.search, words)):
             assert "no such file" in result.stderr.lower(), (words, result.stderr)
