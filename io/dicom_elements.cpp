@@ -142,22 +142,26 @@ class ElementWalk {
       // Some writers do not end the last item before its sequence. GDCM then miscounts lengths.
       if (element.tag == sequence_end && encoding.is_explicit && depth > 0 && at_ > counted_until_)
         return skip(-8);
-      const bool is_pixels = element.tag == pixel_data;
-      const bool is_bytes =
-          element.vr.empty() || element.vr == "OB" || element.vr == "OW" || element.vr == "UN";
-      if (element.tag >> 16 == 0xfffe || (is_pixels && !is_bytes)) refuse_element(element);
-      if (depth == 0) note(element);
-      // Pixels that are only a little short are measured against their tags, later.
-      if (is_pixels && element.length != undefined && element.length > file_bytes_) pass(element);
-      if ((is_pixels && depth == 0) || is_vendors_fault(element)) {
-        outline_->may_have_pixels = true;
-      } else if (element.vr == "SQ" || (is_pixels && element.length == undefined)) {
-        walk_items(element, encoding, depth);
-      } else if (is_unmarked_sequence(element, encoding)) {
-        walk_unmarked_items(element, encoding, depth);
-      } else {
-        pass(element);
-      }
+      walk_element(element, encoding, depth);
+    }
+  }
+
+  void walk_element(const Element& element, Encoding encoding, int depth) {
+    const bool is_pixels = element.tag == pixel_data;
+    const bool is_bytes =
+        element.vr.empty() || element.vr == "OB" || element.vr == "OW" || element.vr == "UN";
+    if (element.tag >> 16 == 0xfffe || (is_pixels && !is_bytes)) refuse_element(element);
+    if (depth == 0) note(element);
+    // Pixels that are only a little short are measured against their tags, later.
+    if (is_pixels && element.length != undefined && element.length > file_bytes_) pass(element);
+    if ((is_pixels && depth == 0) || is_vendors_fault(element)) {
+      outline_->may_have_pixels = true;
+    } else if (element.vr == "SQ" || (is_pixels && element.length == undefined)) {
+      walk_items(element, encoding, depth);
+    } else if (is_unmarked_sequence(element, encoding)) {
+      walk_unmarked_items(element, encoding, depth);
+    } else {
+      pass(element);
     }
   }
 

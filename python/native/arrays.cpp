@@ -112,16 +112,17 @@ class Loan {
 /// `shape` is the array's, with any components last. `context` is of the image's device.
 nb::ndarray<nb::array_api> lend_voxels(const Image& image, const std::vector<std::size_t>& shape,
                                        const Context& context, int device_type, int device_id) {
-  const DeviceVoxels voxels = device_voxels(image).value();
+  const std::optional<DeviceVoxels> voxels = device_voxels(image);
+  if (!voxels) throw Error("the image's voxels are not on a device");
   std::vector<std::int64_t> strides(shape.size(), image.geometry().voxel_count());
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size() - (image.components() > 1 ? 1 : 0); axis-- > 0;) {
     strides[axis] = std::exchange(stride, stride * static_cast<std::int64_t>(shape[axis]));
   }
-  return {voxels.address.get(), shape.size(),
-          shape.data(),         owner_of(new Loan(voxels.address, context)),
-          strides.data(),       dlpack_type(image.type()),
-          device_type,          device_id};
+  return {voxels->address.get(), shape.size(),
+          shape.data(),          owner_of(new Loan(voxels->address, context)),
+          strides.data(),        dlpack_type(image.type()),
+          device_type,           device_id};
 }
 
 /// Sets DLPACK_FLAG_BITMASK_IS_COPIED, where the capsule's version has flags.

@@ -24,7 +24,7 @@ namespace {
 /// Runs nothing, and keeps the source of each kernel that it is asked for.
 class SourceCollector final : public GpuDevice, public FftDevice, public TextureDevice {
  public:
-  SourceCollector() : GpuDevice({"collector", ""}, {132, true, ""}) {}
+  SourceCollector() : GpuDevice({"collector", ""}, {.units = 132, .compiler = ""}) {}
 
   std::vector<std::string> sources;
 
