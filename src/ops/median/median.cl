@@ -8,9 +8,19 @@
 
 // Given too: FIND_MEDIANS, which leaves those of an item's WINDOWS voxels along AXIS in `medians`.
 
-#define SORT(a, b, low, high) kept = min(a, b), high = max(a, b), low = kept
+// NVIDIA's cards compare at half rate, while their multipliers stand idle. So 11 sorts of 16 find
+// the higher key as a + b - low, which keeps both busy. With a constant for `minus_one` the
+// compiler would undo this.
+#if defined(ON_NVIDIA) && REAL_BITS != 64
+#define higher(number, a, b, low) \
+  ((number) * 11 % 16 < 11 ? (Key)(((u32)(a) * minus_one + (low)) * minus_one + (b)) : max(a, b))
+#else
+#define higher(number, a, b, low) max(a, b)
+#endif
+#define SORT(number, a, b, low, high) \
+  kept = min(a, b), high = higher(number, a, b, kept), low = kept
 
-KERNEL void median_by_network(TILES) {
+KERNEL void median_by_network(TILES, const int minus_one) {
   SHARED Key staged[STAGED_CELLS];
   const Int3 first = block_start(grid, out_at, BLOCK_X, BLOCK_Y, BLOCK_Z);
   stage_block(staged, in, in_at, first, out_at.end HOOK_ARGUMENTS);

@@ -39,7 +39,7 @@ void Median::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) con
                           .add_code(MedianNetwork::of(radius, windows).code)
                           .groups_per_unit(window_bytes <= 128 ? 4 : 1),
                       {output.box.block_counts(block), 10 * window_count() * group_size * windows},
-                      inputs[0], output);
+                      inputs[0], output, -1);
   }
   const int64_t depth = radius[2] > 0 ? 2 : 1;
   block = {32, group_size / 32 / depth, depth};

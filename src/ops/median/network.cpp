@@ -172,6 +172,7 @@ std::string network_code(const MedianNetwork& network) {
   std::string code = "#define FIND_MEDIANS Key kept";
   const auto add = std::back_inserter(code);
   for (int slot = 0; slot < network.slots; ++slot) fmt::format_to(add, ",s{}", slot);
+  int sorts = 0;
   for (const auto& [a, b, low, high, voxel] : network.steps) {
     if (a == no_wire) {
       fmt::format_to(add, ";s{}=KEY_AT({})", low, fmt::join(voxel, ","));
@@ -180,7 +181,7 @@ std::string network_code(const MedianNetwork& network) {
     } else if (high == no_wire) {
       fmt::format_to(add, ";s{}=min(s{},s{})", low, a, b);
     } else {
-      fmt::format_to(add, ";SORT(s{},s{},s{},s{})", a, b, low, high);
+      fmt::format_to(add, ";SORT({},s{},s{},s{},s{})", sorts++, a, b, low, high);
     }
   }
   fmt::format_to(add, ";const Key medians[]={{s{}}}\n", fmt::join(network.medians, ",s"));
