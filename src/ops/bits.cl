@@ -13,21 +13,26 @@ typedef struct {
   bool exists;
 } WordPlace;
 
-// This item's word of a tile. Items beyond the last word get that one again.
-FUNCTION WordPlace own_word(Grid grid, Layout at) {
-  const u32 columns = (at.end.x - at.start.x + 31) / 32;
+// This item's word of a tile. Items beyond the last word get that one again. At both ends of each
+// row and of each group, `spares` items have a word that does not exist for them.
+FUNCTION WordPlace word_with_spares(Grid grid, Layout at, int spares) {
+  const u32 columns = (at.end.x - at.start.x + 31) / 32 + 2 * spares;
   const u32 rows = at.end.y - at.start.y;
   const u32 count = columns * rows * (at.end.z - at.start.z);
-  const u32 wanted = (u32)group_position(grid).x * GROUP_SIZE + local_id();
+  const u32 wanted = (u32)group_position(grid).x * (GROUP_SIZE - 2 * spares) + local_id();
   const u32 number = min(wanted, count - 1);
   const u32 row = number / columns;
-  const int column = number - row * columns;
+  const int column = number - row * columns - spares;
+  const bool is_spare = spares > 0 && ((u32)column >= columns - 2 * spares ||
+                                       (u32)(local_id() - spares) >= GROUP_SIZE - 2 * spares);
   const WordPlace word = {
       number, column,
       int3_of(at.start.x + 32 * column, at.start.y + row % rows, at.start.z + row / rows),
-      wanted < count};
+      wanted < count && !is_spare};
   return word;
 }
+
+#define own_word(grid, at) word_with_spares(grid, at, 0)
 
 // What a team needs to know of a word to reach its voxels.
 typedef struct {

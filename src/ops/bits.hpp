@@ -20,9 +20,10 @@ inline int64_t word_count(const Box& box) {
   return Box::whole(word_counts(box)).count();
 }
 
-/// A group for each group_size words.
-inline Grid word_grid(const Box& box, int64_t word_cost = 512) {
-  return {{divide_up(word_count(box), group_size), 1, 1}, word_cost * group_size};
+/// An item for each word, and `spares` more at both ends of each row and of each group.
+inline Grid word_grid(const Box& box, int64_t word_cost = 512, int64_t spares = 0) {
+  const int64_t items = word_count(box) + 2 * spares * box.size[1] * box.size[2];
+  return {{divide_up(items, group_size - 2 * spares), 1, 1}, word_cost * group_size};
 }
 
 /// A uint8 image that is 0 where `image` is. Throws Error for a vector image.

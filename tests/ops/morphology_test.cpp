@@ -94,7 +94,7 @@ void add_grey_morphology(CaseList& list) {
       "top_hat radius=1,0 foreground=inf", row_of(PixelType::float32, {0, inf, 0, 0, 0, 0, 0})));
   list.push_back(morphology_case("extra_with_nan", spoilt, "erode", {"ball", {1, 1, 1}}));
   list.push_back(morphology_case("extra_with_nan", spoilt, "dilate", {"box", {0, 6, 0}}));
-  list.push_back(morphology_case("extra", scan, "dilate", {"box", {5, 5, 5}}));
+  list.push_back(morphology_case("extra", noise({{37, 53, 12}}), "dilate", {"box", {5, 5, 5}}));
   list.push_back(morphology_case("extra", noise({{35, 19, 7}}), "dilate", {"ball", {12, 8, 12}}));
   list.push_back(morphology_case("extra", noise({{9, 7, 5}}), "erode", {"ball", {13, 9, 10}}));
   list.push_back(morphology_case("extra", noise({{5, 4, 3}}), "open", {"box", {7, 6, 4}}));
@@ -115,6 +115,13 @@ void add_binary_morphology(CaseList& list) {
       morphology_case("mask", specks({{67, 13, 9}}, 0, 0.03), "close", {"ball", {2, 1, 2}}));
   list.push_back(
       morphology_case("mask", specks({{64, 13, 9}}, 1, 0.01), "open", {"box", {3, 1, 1}}));
+  // Rows of more words than a group has items, of one bit over a word, and of one bit.
+  list.push_back(morphology_case("extra_mask", specks({{8200, 5, 1}}, 0, 0.02), "close",
+                                 {"ball", {16, 1, 0}}));
+  list.push_back(morphology_case("extra_mask", specks({{33, 40, 21}}, 0, 0.003), "dilate",
+                                 {"ball", {9, 2, 3}}));
+  list.push_back(
+      morphology_case("extra_mask", specks({{1, 50, 9}}, 1, 0.02), "erode", {"ball", {2, 3, 1}}));
 
   const Volume labels = row_of(uint8, {7, 7, 0, 3, 7, 7, 7, 3, 7, 0, 0, 0, 3});
   const auto add = [&](const std::string& name, const std::string& step,

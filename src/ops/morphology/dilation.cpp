@@ -18,13 +18,13 @@ int Dilation::half_width(int64_t y, int64_t z) const {
   return static_cast<int>((static_cast<double>(radius[0]) + 0.5) * std::sqrt(left));
 }
 
-std::vector<Dilation::Move> Dilation::moves(const Index& extent) const {
+std::vector<Dilation::Move> Dilation::moves(const Index& extent, bool quadrant) const {
   const auto reach = [&](int axis) {
     return static_cast<int>(std::min(radius[axis], extent[axis] - 1 + std::abs(shift[axis])));
   };
   std::vector<std::vector<Move>> rows_by_width(radius[0] + 1);
-  for (int z = -reach(2); z <= reach(2); ++z) {
-    for (int y = -reach(1); y <= reach(1); ++y) {
+  for (int z = quadrant ? 0 : -reach(2); z <= reach(2); ++z) {
+    for (int y = quadrant ? 0 : -reach(1); y <= reach(1); ++y) {
       if (const int width = half_width(y, z); width >= 0) rows_by_width[width].push_back({0, y, z});
     }
   }

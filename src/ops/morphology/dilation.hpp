@@ -31,8 +31,9 @@ struct Dilation final : Op {
   /// How far along x the shape reaches at `y` and `z` from its centre; -1 if it has no such row.
   int half_width(int64_t y, int64_t z) const;
 
-  /// Without the rows that lie beyond an input of size `extent` wherever the shape is.
-  std::vector<Move> moves(const Index& extent) const;
+  /// Without the rows that lie beyond an input of size `extent` wherever the shape is. A
+  /// `quadrant` has no row at a negative y or z either.
+  std::vector<Move> moves(const Index& extent, bool quadrant = false) const;
 
   /// Whether this is a box that is long along y or z.
   bool is_column() const {

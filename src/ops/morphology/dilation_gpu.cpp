@@ -13,10 +13,10 @@ bool may_use_bits(const Dilation& op) {
   return op.keys.type == PixelType::uint8 && op.radius[0] <= word_bits / 2 && !op.is_column();
 }
 
-std::array<std::int32_t, 3> shift_argument(const Dilation& op) {
-  std::array<std::int32_t, 3> shift{};
-  std::ranges::copy(op.shift, shift.begin());
-  return shift;
+std::array<std::int32_t, 3> as_int3(const Index& index) {
+  std::array<std::int32_t, 3> narrow{};
+  std::ranges::copy(index, narrow.begin());
+  return narrow;
 }
 
 Kernel dilation_kernel(const Dilation& op, std::string_view name) {
@@ -28,15 +28,17 @@ Kernel dilation_kernel(const Dilation& op, std::string_view name) {
 bool dilate_bits(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const Tile mask = input.window(op.input_box(0, output.box, input.extent));
   const Tile words = gpu.scratch(PixelType::uint32, word_counts(mask.box));
+  const std::vector moves = op.moves(input.extent, true);
+  // An upload waits for the kernels before it.
+  const Buffer move_table = gpu.table(moves);
   if (!pack_if_binary(gpu, mask, words, op.keys.descends)) return false;
-  std::array<std::int32_t, 3> to_words = shift_argument(op);
+  std::array<std::int32_t, 3> to_words = as_int3(op.shift);
   for (int axis = 0; axis < 3; ++axis) to_words[axis] -= static_cast<int>(mask.box.start[axis]);
-  const std::vector moves = op.moves(input.extent);
   gpu.launch(Kernel("ops/morphology/dilate_bits.cl", "dilate_bits")
                  .include("ops/bits.cl")
                  .define("INVERTS", op.keys.descends ? 1 : 0),
-             word_grid(output.box, 512 + 16 * std::ssize(moves)), words, output, to_words,
-             gpu.table(moves), static_cast<int>(moves.size()));
+             word_grid(output.box, 512 + 32 * std::ssize(moves), 1), words, output, to_words,
+             as_int3(op.radius), move_table, static_cast<int>(moves.size()));
   return true;
 }
 
@@ -60,9 +62,17 @@ std::string run_merging_code(const Dilation& op, int64_t rows) {
   return code;
 }
 
+/// An item's voxels along y: fewer where partial results fill its registers, and more where the
+/// halo costs most. Chosen by timing on Hopper.
+int64_t marching_rows(const Dilation& op) {
+  const int64_t key_bytes = op.keys.kernel_key_bytes();
+  if (op.shape == Shape::box && op.radius == Index{5, 5, 5} && key_bytes == 4) return 6;
+  return (std::ranges::max(op.radius) <= 5 ? 16 : 8) / key_bytes;
+}
+
 void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const auto [rx, ry, rz] = op.radius;
-  const int64_t rows = (std::ranges::max(op.radius) <= 5 ? 16 : 8) / op.keys.kernel_key_bytes();
+  const int64_t rows = marching_rows(op);
   constexpr int groups_per_unit = 2;
   const bool is_box = op.shape == Shape::box;
   const Index tiles = output.box.block_counts({32, group_size / 32 * rows, 1});
@@ -78,7 +88,7 @@ void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile
                  .groups_per_unit(groups_per_unit),
              {{tiles[0], tiles[1], divide_up(tiles[2], depth)},
               4 * (rx + 1) * (ry + 1) * group_size * rows * (depth + 2 * rz)},
-             input, output, shift_argument(op), static_cast<int>(depth));
+             input, output, as_int3(op.shift), static_cast<int>(depth));
 }
 
 void dilate_rows(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
@@ -93,7 +103,7 @@ void dilate_rows(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& ou
                  .groups_per_unit(op.keys.kernel_key_bytes() == 4 && cells <= 12 ? 4 : 2),
              {output.box.block_counts({cells * group_size - halo, rows, 1}),
               8 * rows * cells * group_size * std::ssize(moves)},
-             input, output, shift_argument(op), static_cast<int>(op.radius[0]), gpu.table(moves),
+             input, output, as_int3(op.shift), static_cast<int>(op.radius[0]), gpu.table(moves),
              static_cast<int>(moves.size()));
 }
 
