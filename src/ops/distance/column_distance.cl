@@ -18,11 +18,21 @@ FUNCTION Offset line_start(Layout at, Int3 chunk) {
                    at.start.z + (AXIS == 2 ? 0 : chunk.z));
 }
 
+FUNCTION float squared(float steps, float spacing) {
+  return (steps * spacing) * (steps * spacing);
+}
+
 #ifdef KERNEL_chunk_minima
 
-KERNEL void chunk_minima(TILES) {
+// Fills `gaps` too: the squares of all steps within the line, with that of 0 in the middle.
+KERNEL void chunk_minima(TILES, OUTPUT(float, gaps), const float spacing) {
   const Int3 own = own_chunk(grid);
-  if (own.x >= out_at.end.x || along(own) >= along(out_at.end)) return;
+  if (along(own) >= along(out_at.end)) return;
+  if (own.x < 2 * CHUNK && (AXIS == 1 ? own.z : own.y) == 0) {
+    const int place = 2 * CHUNK * along(own) + own.x;
+    gaps[gaps_at.first + place] = squared(place - gaps_at.end.x / 2, spacing);
+  }
+  if (own.x >= out_at.end.x) return;
   in += line_start(in_at, own);
   float least = INFINITY;
   UNROLL
@@ -36,25 +46,36 @@ KERNEL void chunk_minima(TILES) {
 
 // Given too: TAKES_ROOT.
 
-FUNCTION float squared(float steps, float spacing) {
-  return (steps * spacing) * (steps * spacing);
+typedef struct ALIGNED(16) {
+  float at[4];
+} Quad;
+
+// Squares are in the order of their bits, and Hopper takes the least of three integers at once.
+FUNCTION float lower(float a, float b) {
+  return float_from_bits(min(bits_of_float(a), bits_of_float(b)));
 }
 
-// `apart` is how many chunks after this item's own the one at `first` lies. Gives the largest of
-// the results so far.
-FUNCTION float try_chunk(float* best, GLOBAL const In* line, Layout at, int first, int apart,
-                         float spacing) {
+// `gaps` points at the square of the steps from this item's own chunk to the one at `first`. Gives
+// the largest of the results so far.
+FUNCTION float try_chunk(float* best, GLOBAL const In* in, Layout at, Offset line, int first,
+                         GLOBAL const float* gaps) {
+  // Past its end a line repeats the last voxel, which is then too far to win.
   float values[CHUNK];
   UNROLL
-  for (int j = 0; j < CHUNK; ++j) {
-    values[j] = first + j < along(at.end) ? line[(first + j) * step_of(at)] : INFINITY;
-  }
+  for (int j = 0; j < CHUNK; ++j)
+    values[j] = in[line + min(first + j, along(at.end) - 1) * step_of(at)];
   UNROLL
-  for (int shift = 1 - CHUNK; shift < CHUNK; ++shift) {
-    const float gap = squared((float)(apart * CHUNK) + shift, spacing);
+  for (int shift = -CHUNK; shift < CHUNK; shift += 2) {
+    const Quad quad = ((GLOBAL const Quad*)gaps)[shift >> 2];
+    const float gap = quad.at[shift & 3];
+    const float next_gap = quad.at[(shift & 3) + 1];
     UNROLL
     for (int i = 0; i < CHUNK; ++i) {
-      if (i + shift >= 0 && i + shift < CHUNK) best[i] = fmin(best[i], values[i + shift] + gap);
+      const int j = i + shift;
+      if (j == -1) best[i] = lower(best[i], values[0] + next_gap);
+      if (j == CHUNK - 1) best[i] = lower(best[i], values[j] + gap);
+      if (j < 0 || j >= CHUNK - 1) continue;
+      best[i] = lower(best[i], lower(values[j] + gap, values[j + 1] + next_gap));
     }
   }
   float worst = 0;
@@ -63,23 +84,24 @@ FUNCTION float try_chunk(float* best, GLOBAL const In* line, Layout at, int firs
   return worst;
 }
 
-FUNCTION bool may_win(const float* best, float least, int apart, float spacing) {
-  const float to_edge = apart * CHUNK + (apart < 0 ? CHUNK - 1 : 0);
+FUNCTION bool may_win(const float* best, float least, int apart, GLOBAL const float* gaps) {
+  GLOBAL const float* to_edge = gaps + (apart < 0 ? CHUNK - 1 : 0);
   bool wins = false;
   UNROLL
-  for (int i = 0; i < CHUNK; ++i) wins |= least + squared(to_edge - i, spacing) < best[i];
+  for (int i = 0; i < CHUNK; ++i) wins |= least + to_edge[-i] < best[i];
   return wins || apart == 0;
 }
 
-KERNEL void column_distance(TILES, INPUT(float, minima), const float spacing,
+KERNEL void column_distance(TILES, INPUT(float, minima), INPUT(float, gaps), const float spacing,
                             const float no_distance) {
   const Int3 own = own_chunk(grid);
   const int chunk = along(own);
   const int chunks = along(minima_at.end);
   if (own.x >= minima_at.end.x || chunk >= chunks) return;
-  in += line_start(in_at, own);
-  minima += line_start(minima_at, own);
-#define least_in(other) minima[(other) * step_of(minima_at)]
+  const Offset line = line_start(in_at, own);
+  const Offset line_minima = line_start(minima_at, own);
+#define least_in(other) minima[line_minima + (other) * step_of(minima_at)]
+#define gaps_for(apart) (gaps + ((Offset)gaps_at.first + (chunks + (apart)) * CHUNK))
 #define gap_to(apart) squared(max((apart) * CHUNK - CHUNK + 1, 0), spacing)
   const int reach = max(chunk, chunks - 1 - chunk);
 
@@ -100,26 +122,28 @@ KERNEL void column_distance(TILES, INPUT(float, minima), const float spacing,
   // Turns go 0, -1, 1, -2, 2. Items look for their next chunks apart, and then try them together.
   int turn = 0;
   for (int apart = promising; turn <= 2 * reach + 1 && promise < INFINITY;) {
-    const float worst = try_chunk(best, in, in_at, (chunk + apart) * CHUNK, apart, spacing);
+    const float worst = try_chunk(best, in, in_at, line, (chunk + apart) * CHUNK, gaps_for(apart));
     for (; turn <= 2 * reach; ++turn) {
       const int away = (turn + 1) / 2;
       apart = turn % 2 ? -away : away;
       if (gap_to(away) >= worst) turn = 2 * reach;
       if (apart == promising || (u32)(chunk + apart) >= (u32)chunks) continue;
       const float least = least_in(chunk + apart);
-      if (least + gap_to(away) < worst && may_win(best, least, apart, spacing)) break;
+      if (least + gap_to(away) < worst && may_win(best, least, apart, gaps_for(apart))) break;
     }
     ++turn;
   }
 
   const int x = out_at.start.x + own.x;
+  const Offset first = line_start(out_at, own) + chunk * CHUNK * step_of(out_at);
   UNROLL
   for (int i = 0; i < CHUNK; ++i) {
     const int y = AXIS == 1 ? chunk * CHUNK + i : out_at.start.y + own.y;
     const int z = AXIS == 2 ? chunk * CHUNK + i : out_at.start.z + own.z;
-    if (y >= out_at.end.y || z >= out_at.end.z) continue;
-    out[offset_of(out_at, x, y, z)] =
-        on_store(TAKES_ROOT ? fmin(sqrt(best[i]), no_distance) : best[i], x, y, z, 0);
+    if (chunk * CHUNK + i >= along(out_at.end)) continue;
+    // The root of 0 takes a slow path. No other square is as small as this.
+    const float root = fmin(sqrt(fmax(best[i], 5e-31f)), best[i] > 0 ? no_distance : 0);
+    out[first + i * step_of(out_at)] = on_store(TAKES_ROOT ? root : best[i], x, y, z, 0);
   }
 }
 

@@ -53,6 +53,9 @@ struct ColumnDistance final : DistancePass {
     return box.block_counts({1, axis == 1 ? gpu_chunk : 1, axis == 2 ? gpu_chunk : 1});
   }
 
+  /// A GPU looks up the squares of the steps, forwards and back, along a line of whole chunks.
+  int64_t gap_count(const Box& box) const { return 2 * round_up(box.size[axis], gpu_chunk); }
+
   bool takes_root;
 };
 
