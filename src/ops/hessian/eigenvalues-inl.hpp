@@ -53,6 +53,29 @@ HWY_INLINE V squared_norm(const std::array<V, 6>& m) {
   return squared_norm(m[0], m[1], m[2], m[3], m[4], m[5]);
 }
 
+/// Of a matrix whose trace is 0.
+template <class V>
+HWY_INLINE V half_squared_norm(V xx, V xy, V xz, V yy, V yz) {
+  return hn::MulAdd(xx, xx + yy, hn::MulAdd(yy, yy, dot3(xy, xz, yz, xy, xz, yz)));
+}
+
+/// The largest root of x³ - 3x - size, for a size from 0 to 2. The polynomial interpolates it at
+/// Chebyshev's points, to float32's last digit; float64 goes on with Newton's steps.
+template <class Tag, class V>
+HWY_INLINE V outer_root(Tag d, V size) {
+  V root = hn::Set(d, 8.478246e-6F);
+  for (const float term : {-9.133845e-5F, 4.7901887e-4F, -1.7861956e-3F, 6.098096e-3F,
+                           -2.4038674e-2F, 0.16666505F, 1.7320508F}) {
+    root = hn::MulAdd(root, size, hn::Set(d, term));
+  }
+  const V three = hn::Set(d, 3);
+  for (int step = 0; step < (sizeof(hn::TFromD<Tag>) == 4 ? 0 : 2); ++step) {
+    root = root - hn::MulSub(hn::MulSub(root, root, three), root, size) /
+                      hn::MulSub(three * root, root, three);
+  }
+  return root;
+}
+
 /// From xx, xy and yy, the smaller magnitude first.
 template <class Tag, class V>
 HWY_INLINE std::array<V, 2> eigenvalues(Tag d, const std::array<V, 3>& m) {
@@ -69,48 +92,38 @@ template <class Tag, class V>
 HWY_INLINE std::array<V, 3> eigenvalues(Tag d, const std::array<V, 6>& m) {
   using Real = hn::TFromD<Tag>;
   const auto number = [d](double value) HWY_ATTR { return hn::Set(d, static_cast<Real>(value)); };
-  const V three = number(3);
   const V third = number(1.0 / 3);
 
   // Moved and scaled so that the eigenvalues are the roots of x³ - 3x - determinant.
   const V mean = (m[0] + m[3] + m[5]) * third;
   V xx = ((m[0] - m[3]) + (m[0] - m[5])) * third;
   V yy = ((m[3] - m[0]) + (m[3] - m[5])) * third;
-  V zz = hn::Neg(xx + yy);
-  const V spread = hn::Sqrt(squared_norm(xx, m[1], m[2], yy, m[4], zz) * number(1.0 / 6));
+  const V spread = hn::Sqrt(half_squared_norm(xx, m[1], m[2], yy, m[4]) * third);
   const V scale = number(1) / hn::Max(spread, number(1e-15));
   const V xy = m[1] * scale;
   const V xz = m[2] * scale;
   const V yz = m[4] * scale;
   xx = xx * scale;
   yy = yy * scale;
-  zz = zz * scale;
+  V zz = hn::Neg(xx + yy);
 
-  // The outermost root lies between √3 and 2: a parabola, and then Newton's steps.
   const V determinant = dot3(xx, xy, xz, hn::MulSub(yy, zz, yz * yz), hn::MulSub(yz, xz, xy * zz),
                              hn::MulSub(xy, yz, yy * xz));
-  const V size = hn::Abs(determinant);
-  V root = hn::MulAdd(hn::MulAdd(number(-0.01254), size, number(0.15869)), size, number(1.73335));
-  for (int step = 0; step < (sizeof(Real) == 4 ? 2 : 3); ++step) {
-    root = root - hn::MulSub(hn::MulSub(root, root, three), root, size) /
-                      hn::MulSub(three * root, root, three);
-  }
-  const V apart = hn::CopySign(root, determinant);
+  const V apart = hn::CopySign(outer_root(d, hn::Abs(determinant)), determinant);
 
   // Now the eigenvalues are 3 midway and ±gap. The matrix squared, less gap², holds only the first.
   const V midway = apart * number(0.5);
   xx = xx + midway;
   yy = yy + midway;
   zz = zz + midway;
-  const V rough = hn::NegMulAdd(three * midway, midway, three);
-  const V share = number(-3) * midway / hn::MulSub(number(9) * midway, midway, rough);
-  const V gap = hn::Sqrt(number(0.5) *
-                         squared_norm(hn::MulAdd(share, dot3(xx, xy, xz, xx, xy, xz) - rough, xx),
-                                      hn::MulAdd(share, dot3(xx, xy, xz, xy, yy, yz), xy),
-                                      hn::MulAdd(share, dot3(xx, xy, xz, xz, yz, zz), xz),
-                                      hn::MulAdd(share, dot3(xy, yy, yz, xy, yy, yz) - rough, yy),
-                                      hn::MulAdd(share, dot3(xy, yy, yz, xz, yz, zz), yz),
-                                      hn::MulAdd(share, dot3(xz, yz, zz, xz, yz, zz) - rough, zz)));
+  const V rough = hn::NegMulAdd(number(0.75) * apart, apart, number(3));
+  const V share = midway / hn::NegMulAdd(apart, apart, number(1));
+  const V gap =
+      hn::Sqrt(half_squared_norm(hn::MulAdd(share, dot3(xx, xy, xz, xx, xy, xz) - rough, xx),
+                                 hn::MulAdd(share, dot3(xx, xy, xz, xy, yy, yz), xy),
+                                 hn::MulAdd(share, dot3(xx, xy, xz, xz, yz, zz), xz),
+                                 hn::MulAdd(share, dot3(xy, yy, yz, xy, yy, yz) - rough, yy),
+                                 hn::MulAdd(share, dot3(xy, yy, yz, xz, yz, zz), yz)));
   std::array values{hn::NegMulAdd(spread, midway + gap, mean),
                     hn::MulAdd(spread, gap - midway, mean), hn::MulAdd(spread, apart, mean)};
   order_by_magnitude(values[0], values[1]);

@@ -31,44 +31,52 @@ FUNCTION Real squared_norm(Real xx, Real xy, Real xz, Real yy, Real yz, Real zz)
   return fma((Real)2, dot3(xy, xz, yz, xy, xz, yz), dot3(xx, yy, zz, xx, yy, zz));
 }
 
+// Of a matrix whose trace is 0.
+FUNCTION Real half_squared_norm(Real xx, Real xy, Real xz, Real yy, Real yz) {
+  return fma(xx, xx + yy, fma(yy, yy, dot3(xy, xz, yz, xy, xz, yz)));
+}
+
+FUNCTION Real outer_root(Real size) {
+  const float terms[8] = {8.478246e-6f, -9.133845e-5f,  4.7901887e-4f, -1.7861956e-3f,
+                          6.098096e-3f, -2.4038674e-2f, 0.16666505f,   1.7320508f};
+  Real root = terms[0];
+  UNROLL
+  for (int i = 1; i < 8; ++i) root = fma(root, size, (Real)terms[i]);
+  UNROLL
+  for (int step = 0; step < (sizeof(Real) == 4 ? 0 : 2); ++step) {
+    root -= fma(fma(root, root, (Real)-3), root, -size) / fma(3 * root, root, (Real)-3);
+  }
+  return root;
+}
+
 // From xx, xy, xz, yy, yz and zz, in the order of their magnitudes.
 FUNCTION void eigenvalues_3d(const Real* m, Real* values) {
   const Real third = (Real)1 / 3;
   const Real mean = (m[0] + m[3] + m[5]) * third;
   Real xx = ((m[0] - m[3]) + (m[0] - m[5])) * third;
   Real yy = ((m[3] - m[0]) + (m[3] - m[5])) * third;
-  Real zz = -(xx + yy);
-  const Real spread = quick_sqrt(squared_norm(xx, m[1], m[2], yy, m[4], zz) * (third * 0.5f));
+  const Real spread = quick_sqrt(half_squared_norm(xx, m[1], m[2], yy, m[4]) * third);
   const Real scale = quick_divide((Real)1, fmax(spread, (Real)1e-15f));
   const Real xy = m[1] * scale, xz = m[2] * scale, yz = m[4] * scale;
   xx *= scale;
   yy *= scale;
-  zz *= scale;
+  Real zz = -(xx + yy);
 
   const Real determinant =
       dot3(xx, xy, xz, fma(yy, zz, -yz * yz), fma(yz, xz, -xy * zz), fma(xy, yz, -yy * xz));
-  const Real size = fabs(determinant);
-  Real root = fma(fma((Real)-0.01254f, size, (Real)0.15869f), size, (Real)1.73335f);
-  UNROLL
-  for (int step = 0; step < (sizeof(Real) == 4 ? 2 : 3); ++step) {
-    root -=
-        quick_divide(fma(fma(root, root, (Real)-3), root, -size), fma(3 * root, root, (Real)-3));
-  }
-  const Real apart = determinant < 0 ? -root : root;
+  const Real apart = copysign(outer_root(fabs(determinant)), determinant);
 
   const Real midway = apart * 0.5f;
   xx += midway;
   yy += midway;
   zz += midway;
-  const Real rough = fma(-3 * midway, midway, (Real)3);
-  const Real share = quick_divide(-3 * midway, fma(9 * midway, midway, -rough));
-  const Real gap =
-      quick_sqrt(0.5f * squared_norm(fma(share, dot3(xx, xy, xz, xx, xy, xz) - rough, xx),
-                                     fma(share, dot3(xx, xy, xz, xy, yy, yz), xy),
-                                     fma(share, dot3(xx, xy, xz, xz, yz, zz), xz),
-                                     fma(share, dot3(xy, yy, yz, xy, yy, yz) - rough, yy),
-                                     fma(share, dot3(xy, yy, yz, xz, yz, zz), yz),
-                                     fma(share, dot3(xz, yz, zz, xz, yz, zz) - rough, zz)));
+  const Real rough = fma((Real)-0.75f * apart, apart, (Real)3);
+  const Real share = quick_divide(midway, fma(-apart, apart, (Real)1));
+  const Real gap = quick_sqrt(half_squared_norm(
+      fma(share, fma(xx, xx, fma(xy, xy, fma(xz, xz, -rough))), xx),
+      fma(share, dot3(xx, xy, xz, xy, yy, yz), xy), fma(share, dot3(xx, xy, xz, xz, yz, zz), xz),
+      fma(share, fma(xy, xy, fma(yy, yy, fma(yz, yz, -rough))), yy),
+      fma(share, dot3(xy, yy, yz, xz, yz, zz), yz)));
   values[0] = fma(spread, -midway - gap, mean);
   values[1] = fma(spread, gap - midway, mean);
   values[2] = fma(spread, apart, mean);

@@ -138,7 +138,10 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
     above = differences_at(in, in_at, cells, start.z);
   }
 
-  for (int z = start.z; z < min(start.z + DEPTH, out_at.end.z); ++z) {
+  UNROLL_BY(2)
+  for (int step = 0; step < DEPTH; ++step) {
+    const int z = start.z + step;
+    if (z >= out_at.end.z) break;
     Real tensor[6];
     if (DIFFERENCES) {
       below = here;

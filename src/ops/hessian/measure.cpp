@@ -47,7 +47,7 @@ void HessianMeasure::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& out
                    .define("TILE_X", tile_x)
                    .define("DEPTH", block[2])
                    .groups_per_unit(sizeof(Real) == 4 && !with_direction ? 4 : 2),
-               {output.box.block_counts(block), 512 * Box::whole(block).count()}, inputs.back(),
+               {output.box.block_counts(block), 256 * Box::whole(block).count()}, inputs.back(),
                output, inputs.front(), inputs[follows_best ? 1 : 0],
                std::vector<Real>(settings.begin(), settings.end()));
   });
