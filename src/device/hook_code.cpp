@@ -14,9 +14,12 @@ class BodyWriter {
   BodyWriter(const Tile& tile, HookCode& code)
       : tile_(tile), formula_(tile.hook->formula), code_(code) {}
 
-  std::string body() {
+  std::string body(bool stores) {
     std::string text;
     for (std::size_t i = 0; i < formula_.size(); ++i) {
+      if (stores && i + 1 == formula_.size() && formula_[i].opcode == Opcode::convert) {
+        return text + fmt::format("  return {};\n", conversion(formula_[i], true));
+      }
       text += fmt::format("  const {0} t{1} = ({0})({2});\n",
                           kernel_type(exact_real(formula_[i].type)), i, code_of(formula_[i]));
     }
@@ -45,13 +48,14 @@ class BodyWriter {
                        known->second, by_component ? "component" : "0");
   }
 
-  std::string conversion(const Term& term) const {
+  std::string conversion(const Term& term, bool is_stored = false) const {
     const Term& from = formula_[term.a];
     if (!is_integer(term.type) || from.opcode >= Opcode::equal) return fmt::format("t{}", term.a);
     const auto [lowest, highest] = limits_of(term.type);
-    return fmt::format("saturate(({0})t{1}, ({0}){2}, ({0}){3})",
-                       kernel_type(std::max(exact_real(from.type), exact_real(term.type))), term.a,
-                       static_cast<int64_t>(lowest), static_cast<int64_t>(highest));
+    const PixelType real = std::max(exact_real(from.type), exact_real(term.type));
+    return fmt::format("{4}(({0})t{1}, ({0}){2}, ({0}){3})", kernel_type(real), term.a,
+                       static_cast<int64_t>(lowest), static_cast<int64_t>(highest),
+                       is_stored && real == PixelType::float32 ? "saturate_to_store" : "saturate");
   }
 
   std::string code_of(const Term& term) {
@@ -97,8 +101,8 @@ class BodyWriter {
 }  // namespace
 
 HookCode::HookCode(const Tile& input, const Tile& output) {
-  const std::string load = input.hook ? BodyWriter(input, *this).body() : "";
-  const std::string store = output.hook ? BodyWriter(output, *this).body() : "";
+  const std::string load = input.hook ? BodyWriter(input, *this).body(false) : "";
+  const std::string store = output.hook ? BodyWriter(output, *this).body(true) : "";
 
   std::string parameters;
   std::string arguments;

@@ -165,6 +165,17 @@ FUNCTION Offset offset_of(Layout at, int x, int y, int z) {
 // the 0 that an integer would hold.
 #define saturate(a, lowest, highest) (rint(fmin(fmax((a) == (a) ? (a) : 0, lowest), highest)) + 0)
 
+// The same for a float32 that is about to be stored. NVIDIA's conversion takes NaN to 0 by itself.
+#ifdef ON_NVIDIA
+FUNCTION int saturate_to_store(float a, int lowest, int highest) {
+  int rounded;
+  asm("cvt.rni.s32.f32 %0, %1;" : "=r"(rounded) : "f"(a));
+  return min(max(rounded, lowest), highest);
+}
+#else
+#define saturate_to_store saturate
+#endif
+
 #ifdef BORDER
 
 enum { border_nearest, border_reflect, border_mirror, border_wrap, border_constant };

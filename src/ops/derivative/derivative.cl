@@ -17,12 +17,13 @@ FUNCTION int near_index(int index, int extent) {
   return index;
 }
 
+// For a z in the image.
 #define voxel_at(x, y, z) load_voxel(in, in_at, x, y, z HOOK_ARGUMENTS)
 
 FUNCTION Real load_voxel(GLOBAL const In* in, Layout at, int x, int y, int z HOOK_PARAMETERS) {
-  const Real value = on_load(in[offset_of(at, near_index(x, at.extent.x),
-                                          near_index(y, at.extent.y), near_index(z, at.extent.z))]);
-  return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) || is_zero(z, at.extent.z) ? 0 : value;
+  const Real value =
+      on_load(in[offset_of(at, near_index(x, at.extent.x), near_index(y, at.extent.y), z)]);
+  return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) ? 0 : value;
 }
 
 FUNCTION Real difference(Real before, Real centre, Real after) {
@@ -40,7 +41,9 @@ KERNEL void derivative(TILES, const Factors factors) {
   Real column[DEPTH + 2];
   UNROLL
   for (int i = 0; i < DEPTH + 2; ++i) {
-    column[i] = voxel_at(x, y, DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0);
+    const int z = DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0;
+    const Real value = voxel_at(x, y, near_index(z, in_at.extent.z));
+    column[i] = is_zero(z, in_at.extent.z) ? 0 : value;
   }
   Real slopes[DEPTH][3];
   UNROLL
