@@ -7,7 +7,7 @@ TOO_SLOW := $(TOO_SLOW):Register.*:*TenRuns*:*EveryMetricFindsAWarp*
 
 .PHONY: build demo test test-suites test-sanitized test-races test-python itk-examples
 .PHONY: python packages test-packages
-.PHONY: test-itk-examples test-itk-5.4 fuzz lint bench bench-itk bench-registration docs surface clean
+.PHONY: test-itk-examples test-itk-5.4 test-pocl-5 fuzz lint bench bench-itk bench-registration docs surface clean
 ifneq ($(MAKECMDGOALS),test-suites test-sanitized test-races test-python)
 .NOTPARALLEL:
 endif
@@ -76,6 +76,12 @@ test-itk-5.4:
 	cmake --preset itk-5.4 --log-level=ERROR
 	cmake --build --preset itk-5.4
 	ctest --test-dir build/itk-5.4 --output-on-failure --parallel 2 --tests-regex '^(cpu|io|itk)$$'
+
+test-pocl-5: build
+	test -d build/conda-pocl || \
+	  micromamba create --yes --quiet --prefix $(CURDIR)/build/conda-pocl --channel conda-forge pocl-cpu=5.0
+	OCL_ICD_VENDORS=$(CURDIR)/build/conda-pocl/etc/OpenCL/vendors PATH=$(CURDIR)/build/conda-pocl/bin:$$PATH \
+	  ctest --test-dir build --output-on-failure --tests-regex '^opencl$$'
 
 fuzz:
 	scripts/install-packages build fuzz
