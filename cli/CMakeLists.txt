@@ -5,7 +5,7 @@ add_subdirectory(view)
 
 add_executable(voxlane_cli apply.cpp canvas.cpp cells.cpp contrast_pages.cpp demo.cpp
                flow_picture.cpp frames.cpp info.cpp inputs.cpp job.cpp lists.cpp main.cpp measure.cpp
-               named_region.cpp point_file.cpp progress_bar.cpp recording.cpp register.cpp
+               named_region.cpp options.cpp point_file.cpp progress_bar.cpp recording.cpp register.cpp
                render_command.cpp render_options.cpp results_folder.cpp
                run.cpp scan_options.cpp signals.cpp speckle.cpp traces.cpp vessel_tree.cpp
                vessels.cpp view_command.cpp)

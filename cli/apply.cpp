@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "inputs.hpp"
+#include "options.hpp"
 #include "point_file.hpp"
 #include "voxlane/voxlane.hpp"
 
@@ -180,6 +181,48 @@ void apply(const ApplyArguments& arguments, const JobOptions& options) {
   is_point_file(arguments.input) ? apply_to_points(arguments, transform, job)
                                  : apply_to_image(arguments, transform, job, options);
   job.finish();
+}
+
+void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
+  const auto add_file = [&](const char* name, std::string& path, const char* help) {
+    command.add_option(name, path, help)->type_name("")->required();
+  };
+  add_file("TRANSFORM", arguments.transform,
+           "ITK's .h5, .tfm, .txt or .mat, or an image of LPS displacements");
+  add_file("IN", arguments.input, "An image, or points in LPS mm as .csv, .tsv, .txt or .pts");
+  add_file("OUT", arguments.output, "An image, or points in the layout of IN; - prints points");
+  command
+      .add_option_function<std::string>(
+          "--like", [&](const std::string& path) { arguments.like = path; },
+          "An image whose grid the result gets (default: IN's own); it takes --like-series and so "
+          "on")
+      ->type_name("FILE");
+  add_scan_options(command, arguments.scan);
+  add_scan_options(command, arguments.like_scan, "like");
+  command.add_flag("--inverse", arguments.inverse, "Go the other way");
+  CLI::Option* labels = command.add_flag("--labels", arguments.labels,
+                                         "IN is a label map: keep its type, and mix no values");
+  command
+      .add_option_function<std::string>(
+          "--interpolation",
+          [&](const std::string& name) {
+            arguments.interpolation = name == "nearest" ? Interpolation::nearest
+                                      : name == "cubic" ? Interpolation::cubic
+                                                        : Interpolation::linear;
+          },
+          "nearest, linear or cubic (default: linear)")
+      ->check(CLI::IsMember({"nearest", "linear", "cubic"}).description(""))
+      ->type_name("WHICH")
+      ->excludes(labels);
+  add_optional(command, "--value", arguments.value, "What stands beyond IN (default: 0)")
+      ->type_name("NUMBER");
+  command.footer(
+      "Images and points travel in opposite directions. A registration's transform takes points\n"
+      "of the fixed scan to the moving one, and thereby pulls the moving image onto the fixed:\n"
+      "  voxlane apply transform.h5 moving.nii.gz on_fixed.nii.gz --like fixed.nii.gz\n"
+      "  voxlane apply transform.h5 fixed_points.csv in_moving.csv\n"
+      "  voxlane apply transform.h5 fixed.nii.gz on_moving.nii.gz --like moving.nii.gz --inverse\n"
+      "  voxlane apply transform.h5 moving_points.csv in_fixed.csv --inverse");
 }
 
 }  // namespace voxlane::cli

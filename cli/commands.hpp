@@ -1,5 +1,6 @@
 #pragma once
 
+#include <CLI/CLI.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -81,6 +82,14 @@ struct DemoArguments {
   ScanOptions scan;
   std::string folder = "voxlane-demo";
 };
+
+void add_vessels_options(CLI::App& command, VesselsArguments& arguments);
+void add_register_options(CLI::App& command, RegisterArguments& arguments);
+void add_apply_options(CLI::App& command, ApplyArguments& arguments);
+void add_speckle_options(CLI::App& command, SpeckleArguments& arguments);
+
+/// With --simulate, the one name that is given is the folder's.
+SpeckleArguments with_names_in_place(SpeckleArguments arguments);
 
 void run(const RunArguments& arguments, const JobOptions& options);
 void measure(const MeasureArguments& arguments, const JobOptions& options);

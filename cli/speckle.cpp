@@ -6,6 +6,7 @@
 #include "contrast_pages.hpp"
 #include "flow_picture.hpp"
 #include "frames.hpp"
+#include "options.hpp"
 #include "refuse.hpp"
 #include "results_folder.hpp"
 #include "signals.hpp"
@@ -130,6 +131,39 @@ void measure_speckle(const SpeckleArguments& arguments, const JobOptions& option
     }
   }
   job.finish(stream.statistics());
+}
+
+void add_speckle_options(CLI::App& command, SpeckleArguments& arguments) {
+  command
+      .add_option("IN", arguments.input,
+                  "A stack, a folder of numbered frames, or - for raw frames on standard input")
+      ->type_name("");
+  add_results_folder(command, arguments.folder);
+  command.add_flag("--simulate", arguments.simulates,
+                   "In place of IN, 200 frames from a simulated camera");
+  add_scan_options(command, arguments.scan);
+  add_recording_options(command, arguments);
+  command
+      .add_option("--every", arguments.every,
+                  "A TIFF page for each N maps (default: one for the whole recording)")
+      ->check(CLI::Range(1, 1 << 30).description(""))
+      ->type_name("N");
+  command.footer(
+      "It writes contrast.tif, flow.tif, flow.png, traces.csv and traces.svg. Examples:\n"
+      "  voxlane speckle --simulate flow/\n"
+      "  voxlane speckle cortex.tif flow/ --exposure 0.005 --region artery=310,220,12,40\n"
+      "  camera | voxlane speckle - flow/ --size 1392x1040 --type uint8 --every 100");
+}
+
+SpeckleArguments with_names_in_place(SpeckleArguments arguments) {
+  if (arguments.simulates) {
+    if (!arguments.folder.empty()) throw CLI::ValidationError("give IN or --simulate, not both");
+    std::swap(arguments.input, arguments.folder);
+  } else if (arguments.input.empty()) {
+    throw CLI::RequiredError("IN or --simulate");
+  }
+  if (arguments.folder.empty()) throw CLI::RequiredError("OUTDIR");
+  return arguments;
 }
 
 }  // namespace voxlane::cli

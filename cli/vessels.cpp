@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "inputs.hpp"
+#include "options.hpp"
 #include "results_folder.hpp"
 #include "signals.hpp"
 #include "voxlane/voxlane.hpp"
@@ -44,6 +45,36 @@ void find_vessels(const VesselsArguments& arguments, const JobOptions& options) 
   const Job job(options);
   report_vessels(vessels(scan, settings, job.context()), arguments.folder, title, job);
   job.finish();
+}
+
+void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
+  add_input(command, arguments)->required();
+  add_results_folder(command, arguments.folder)->required();
+  VesselsOptions& options = arguments.options;
+  add_optional(command, "--min-radius", options.min_radius,
+               "The least radius to search for (default: about a voxel)");
+  add_optional(command, "--max-radius", options.max_radius,
+               "The largest (default: about 12 voxels, or 18 mm in a CT)");
+  command
+      .add_option_function<std::string>(
+          "--polarity",
+          [&](const std::string& name) {
+            if (name != "auto")
+              options.polarity = name == "dark" ? Polarity::dark : Polarity::bright;
+          },
+          "Whether vessels are bright or dark (default: auto)")
+      ->check(CLI::IsMember({"auto", "bright", "dark"}).description(""))
+      ->type_name("WHICH");
+  command
+      .add_option_function<std::string>(
+          "--mask", [&](const std::string& path) { arguments.mask = path; },
+          "An image on the scan's grid that is not 0 where vessels may be")
+      ->type_name("FILE");
+  command.footer(
+      "It writes vesselness.nii.gz, mask.nii.gz, centerlines.nii.gz, centerlines.vtp, "
+      "surface.stl,\n"
+      "branches.csv and report.html. Example:\n"
+      "  voxlane vessels mra.nii.gz vessels/ --max-radius 4 --mask brain.nii.gz");
 }
 
 }  // namespace voxlane::cli
