@@ -32,10 +32,19 @@ OpenSlice opener_for(const fs::path& path) {
 
 std::vector<std::string> slice_names_in(const fs::path& folder) {
   std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-    if (opener_for(entry.path()) && !entry.is_directory())
+  bool has_folders = false;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_directory()) {
+      has_folders = true;
+    } else if (opener_for(entry.path())) {
       names.push_back(entry.path().filename().string());
-  if (names.empty()) refuse("it holds no DICOM files, and no TIFF, PNG or JPEG slices");
+    }
+  }
+  if (names.empty()) {
+    refuse(
+        "it holds no DICOM files, and no TIFF, PNG or JPEG slices{}",
+        has_folders ? "; folders inside it are not searched, so name the one with the slices" : "");
+  }
   std::ranges::sort(names);
   return names;
 }

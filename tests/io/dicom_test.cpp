@@ -375,8 +375,9 @@ TEST_F(Dicom, ACopyOfAFileIsPassedOverButNotAnotherImageInItsPlace) {
 
 TEST_F(Dicom, ADiscIsReadThroughItsFolders) {
   fs::create_directories(folder / "ST0/SE0");
-  save("DICOMDIR", DataSet().file("1.2.840.10008.1.3.10"));
   for (const int z : {0, 1}) save(fmt::format("ST0/SE0/IM{}", z), slice(z).file());
+  EXPECT_THAT(read_refusal(folder), HasSubstr("folders inside it are not searched"));
+  save("DICOMDIR", DataSet().file("1.2.840.10008.1.3.10"));
   EXPECT_EQ(read(folder).geometry().size[2], 2);
 }
 
