@@ -9,8 +9,19 @@ include(GNUInstallDirs)
 set(VOXLANE_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # Only headers are needed to build: the drivers are loaded at first use.
+if(SKBUILD)
+  # pip puts the wheels that pyproject.toml asks for where only its Python looks.
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c "from importlib.metadata import distribution
+print(distribution('nvidia-cuda-runtime').locate_file('nvidia/cu13'))"
+    OUTPUT_VARIABLE cuda_wheels OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
 find_path(VOXLANE_CUDA_INCLUDE_DIR nvrtc.h
-          HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include nvidia/cu13/include)
+          HINTS ENV CUDA_HOME ${cuda_wheels} ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(SKBUILD AND NOT VOXLANE_CUDA_INCLUDE_DIR AND NOT DEFINED VOXLANE_CUDA)
+  message(FATAL_ERROR "CUDA's headers were not found. Unset CUDA_HOME, so that pip fetches them, "
+                      "or build without CUDA: CMAKE_ARGS=-DVOXLANE_CUDA=OFF")
+endif()
 find_path(VOXLANE_OPENCL_INCLUDE_DIR CL/cl.h)
 find_path(VOXLANE_CUFFT_INCLUDE_DIR cufft.h HINTS ${VOXLANE_CUDA_INCLUDE_DIR})
 find_path(VOXLANE_VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES VkFFT vkfft)
