@@ -81,7 +81,7 @@ test-pocl-5: build
 	test -d build/conda-pocl || \
 	  micromamba create --yes --quiet --prefix $(CURDIR)/build/conda-pocl --channel conda-forge pocl-cpu=5.0
 	OCL_ICD_VENDORS=$(CURDIR)/build/conda-pocl/etc/OpenCL/vendors PATH=$(CURDIR)/build/conda-pocl/bin:$$PATH \
-	  ctest --test-dir build --output-on-failure --tests-regex '^opencl$$'
+	  build/bin/voxlane_tests --gtest_brief=1 --gtest_filter='*opencl*'
 
 fuzz:
 	scripts/install-packages build fuzz

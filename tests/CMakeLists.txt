@@ -24,7 +24,7 @@ if(VOXLANE_IO)
 endif()
 
 # PoCL compiles the suite's hundreds of kernels three times sooner so. The Python tests run it as
-# users do.
+# users do, and so does `make test-pocl-5`: PoCL 5 gets long_taps.cl wrong unless it is unrolled.
 set(pocl POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-DUNROLL=)
 set(kernel_cache ${CMAKE_CURRENT_BINARY_DIR}/kernel-cache)
 
