@@ -18,7 +18,11 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int windows = 8;
-constexpr int64_t slot_bytes = 128;
+/// A step often needs what the one before has stored. Four vectors hide that wait, but more than
+/// 128 keys would be wasted on the ends of rows.
+template <class Key>
+constexpr int64_t slot_keys =
+    std::clamp<int64_t>(4 * HWY_MAX_BYTES, 128, 128 * sizeof(Key)) / sizeof(Key);
 /// Beyond this, a network's slots leave the cache.
 constexpr int64_t max_network_window = 1400;
 
@@ -30,7 +34,7 @@ struct Instruction {
 template <class Key>
 HWY_NOINLINE void run_network(std::span<const Instruction> program, const Key* corner, Key* slots) {
   const hn::ScalableTag<Key> d;
-  constexpr int64_t width = slot_bytes / sizeof(Key);
+  constexpr int64_t width = slot_keys<Key>;
   for (const auto [a, b, low, high] : program) {
     if (a < 0) {
       for (int64_t i = 0; i < width; i += lanes_of(d)) {
@@ -54,7 +58,7 @@ void store_medians(void* keys, const Tile& output, const Index& first, int64_t c
 
 template <class Key>
 void by_network(const Median& op, const Tile& input, const Tile& output, const Box& block) {
-  constexpr int64_t width = slot_bytes / sizeof(Key);
+  constexpr int64_t width = slot_keys<Key>;
   const MedianNetwork& network = MedianNetwork::of(op.radius, windows);
   const int axis = MedianNetwork::axis_for(op.radius);
   // Windows beyond the block read zeros, and are dropped.
