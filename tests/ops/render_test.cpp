@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "algorithms/render/bricks.hpp"
+#include "algorithms/render/viewpoint.hpp"
 #include "support/on_every_device.hpp"
 #include "support/pictures.hpp"
 #include "voxlane/error.hpp"
@@ -372,6 +374,22 @@ TEST_P(Render, ManyThreadsGetTheirOwnPictures) {
   }
   for (std::size_t i = 0; i < pictures.size(); ++i) {
     EXPECT_EQ(pictures[i].pixels, Picture::of(renderer, hill_options(all_modes[i], {})).pixels);
+  }
+}
+
+TEST(RenderOnCpu, ABrickWithOneLayerInTheClippingBoxComesFirstFromItsSide) {
+  const Geometry geometry{.size = {16, 4, 4}};
+  const rays::BrickGrid halves(geometry.size, 1 << 20, {8 + 2 * rays::apron, 99, 99});
+  ASSERT_EQ(halves.count(), 2);
+  for (const Region& clip : {Region{{0, 0, 0}, {9, 4, 4}}, Region{{7, 1, 1}, {2, 1, 1}}}) {
+    for (const double azimuth : {90.0, -90.0}) {
+      const rays::Viewpoint view =
+          rays::viewpoint_of({.camera = {.azimuth = azimuth}, .clip = clip}, geometry);
+      const auto order =
+          view.forward.x > 0 ? std::vector<int64_t>{0, 1} : std::vector<int64_t>{1, 0};
+      EXPECT_EQ(halves.front_to_back(view), order);
+      EXPECT_EQ(halves.front_to_back(rays::for_surfaces(view)), order);
+    }
   }
 }
 

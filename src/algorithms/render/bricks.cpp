@@ -65,7 +65,9 @@ std::vector<int64_t> BrickGrid::front_to_back(const Viewpoint& view) const {
   Index eye{};
   for (int axis = 0; axis < 3; ++axis) {
     const double at = parts_of(view.focus)[axis] + view.eye * parts_of(view.forward)[axis];
-    eye[axis] = static_cast<int64_t>(std::clamp(at, clip_start[axis], clip_end[axis] - 1)) - apron;
+    // For surfaces, the box lies a little within its voxels.
+    const double last = std::round(clip_end[axis]) - 1;
+    eye[axis] = static_cast<int64_t>(std::clamp(at, std::round(clip_start[axis]), last)) - apron;
   }
   std::vector<std::pair<int64_t, int64_t>> by_distance;
   for (int64_t number = 0; number < count(); ++number) {
