@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -7,6 +8,14 @@
 #include "device/gpu_device.hpp"
 
 namespace voxlane {
+
+/// The twin of the prelude's Int3.
+using KernelInt3 = std::array<std::int32_t, 3>;
+
+inline KernelInt3 as_int3(const Index& index) {
+  return {static_cast<std::int32_t>(index[0]), static_cast<std::int32_t>(index[1]),
+          static_cast<std::int32_t>(index[2])};
+}
 
 /// The work-groups of one launch.
 struct Grid {

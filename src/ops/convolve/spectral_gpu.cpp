@@ -6,16 +6,9 @@
 namespace voxlane {
 namespace {
 
-using SpectralInt3 = std::array<std::int32_t, 3>;
-
-SpectralInt3 spectral_int3(const Index& index) {
-  return {static_cast<std::int32_t>(index[0]), static_cast<std::int32_t>(index[1]),
-          static_cast<std::int32_t>(index[2])};
-}
-
 /// The twin of spectral.cl's Batch.
 struct SpectralBatch {
-  SpectralInt3 block{}, origin{}, step{}, second{}, cells{1, 1, 1};
+  KernelInt3 block{}, origin{}, step{}, second{}, cells{1, 1, 1};
   std::uint32_t first = 0, count = 1;
 };
 
@@ -29,7 +22,7 @@ class GpuBlocks {
 
   void pack(const Tile& input, Border border, const SpectralBatch& batch, const Index& limit) {
     gpu_.launch(kernel("pack").define("BORDER", static_cast<int>(border)), groups(shape_.batch),
-                input, values_, batch, spectral_int3(limit));
+                input, values_, batch, as_int3(limit));
   }
 
   void transform() {
@@ -45,8 +38,7 @@ class GpuBlocks {
   }
 
   void unpack(const Tile& output, const SpectralBatch& batch, const Index& valid) {
-    gpu_.launch(kernel("unpack"), groups(batch.count), values_, output, batch,
-                spectral_int3(valid));
+    gpu_.launch(kernel("unpack"), groups(batch.count), values_, output, batch, as_int3(valid));
   }
 
  private:
@@ -78,7 +70,7 @@ class GpuBlocks {
 // A whole batch is transformed, since a plan for one block would have to be compiled too.
 void KernelSpectrum::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
   GpuBlocks blocks(gpu, grid_, real_);
-  const SpectralInt3 block = spectral_int3(grid_.block);
+  const KernelInt3 block = as_int3(grid_.block);
   blocks.pack(inputs[0], Border::nearest, {.block = block, .second = block}, grid_.kernel.size);
   blocks.transform();
   Copy().run(gpu, std::array{blocks.values().window(output.box)}, output);
@@ -96,20 +88,20 @@ void SpectralConvolution::run(Gpu& gpu, std::span<const Tile> inputs, const Tile
   }
   Index second{};
   second[grid_.pair_axis] = grid_.half()[grid_.pair_axis];
-  SpectralBatch batch{.block = spectral_int3(grid_.block),
-                      .step = spectral_int3(grid_.cell()),
-                      .second = spectral_int3(second),
-                      .cells = spectral_int3(cells.size)};
+  SpectralBatch batch{.block = as_int3(grid_.block),
+                      .step = as_int3(grid_.cell()),
+                      .second = as_int3(second),
+                      .cells = as_int3(cells.size)};
 
   GpuBlocks blocks(gpu, grid_, real_);
   for (; batch.first < cells.count(); batch.first += batch.count) {
     batch.count = static_cast<std::uint32_t>(std::min(grid_.batch(), cells.count() - batch.first));
-    batch.origin = spectral_int3(source);
+    batch.origin = as_int3(source);
     blocks.pack(inputs[0], border_, batch, limit());
     blocks.transform();
     blocks.multiply(inputs[1], batch);
     blocks.transform();
-    batch.origin = spectral_int3(target);
+    batch.origin = as_int3(target);
     blocks.unpack(output, batch, valid);
   }
 }

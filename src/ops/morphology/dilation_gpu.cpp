@@ -13,12 +13,6 @@ bool may_use_bits(const Dilation& op) {
   return op.keys.type == PixelType::uint8 && op.radius[0] <= word_bits / 2 && !op.is_column();
 }
 
-std::array<std::int32_t, 3> as_int3(const Index& index) {
-  std::array<std::int32_t, 3> narrow{};
-  std::ranges::copy(index, narrow.begin());
-  return narrow;
-}
-
 Kernel dilation_kernel(const Dilation& op, std::string_view name) {
   Kernel kernel(fmt::format("ops/morphology/{}.cl", name), name);
   return op.keys.add_to(kernel);
@@ -28,17 +22,15 @@ Kernel dilation_kernel(const Dilation& op, std::string_view name) {
 bool dilate_bits(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const Tile mask = input.window(op.input_box(0, output.box, input.extent));
   const Tile words = gpu.scratch(PixelType::uint32, word_counts(mask.box));
-  const std::vector moves = op.moves(input.extent, true);
-  // An upload waits for the kernels before it.
-  const Buffer move_table = gpu.table(moves);
   if (!pack_if_binary(gpu, mask, words, op.keys.descends)) return false;
-  std::array<std::int32_t, 3> to_words = as_int3(op.shift);
+  KernelInt3 to_words = as_int3(op.shift);
   for (int axis = 0; axis < 3; ++axis) to_words[axis] -= static_cast<int>(mask.box.start[axis]);
+  const std::vector moves = op.moves(input.extent, true);
   gpu.launch(Kernel("ops/morphology/dilate_bits.cl", "dilate_bits")
                  .include("ops/bits.cl")
                  .define("INVERTS", op.keys.descends ? 1 : 0),
              word_grid(output.box, 512 + 32 * std::ssize(moves), 1), words, output, to_words,
-             as_int3(op.radius), move_table, static_cast<int>(moves.size()));
+             as_int3(op.radius), gpu.table(moves), static_cast<int>(moves.size()));
   return true;
 }
 
