@@ -191,12 +191,10 @@ void add_apply_options(CLI::App& command, ApplyArguments& arguments) {
            "ITK's .h5, .tfm, .txt or .mat, or an image of LPS displacements");
   add_file("IN", arguments.input, "An image, or points in LPS mm as .csv, .tsv, .txt or .pts");
   add_file("OUT", arguments.output, "An image, or points in the layout of IN; - prints points");
-  command
-      .add_option_function<std::string>(
-          "--like", [&](const std::string& path) { arguments.like = path; },
-          "An image whose grid the result gets (default: IN's own); it takes --like-series and so "
-          "on")
-      ->type_name("FILE");
+  add_optional(
+      command, "--like", arguments.like,
+      "An image whose grid the result gets (default: IN's own); it takes --like-series and so "
+      "on");
   add_scan_options(command, arguments.scan);
   add_scan_options(command, arguments.like_scan, "like");
   command.add_flag("--inverse", arguments.inverse, "Go the other way");

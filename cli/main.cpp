@@ -49,12 +49,9 @@ int main(int argc, char** argv) {
       ->type_name("")
       ->required();
   add_steps(*command, measure_arguments.steps);
-  command
-      ->add_option_function<std::string>(
-          "--intensity", [&](const std::string& path) { measure_arguments.intensity = path; },
-          "An image on the labels' grid, for their min, max, mean and std; it takes "
-          "--intensity-series and so on")
-      ->type_name("FILE");
+  add_optional(*command, "--intensity", measure_arguments.intensity,
+               "An image on the labels' grid, for their min, max, mean and std; it takes "
+               "--intensity-series and so on");
   add_scan_options(*command, measure_arguments.intensity_scan, "intensity");
   add_job_options(*command, job);
   command->footer(

@@ -65,11 +65,8 @@ void add_vessels_options(CLI::App& command, VesselsArguments& arguments) {
           "Whether vessels are bright or dark (default: auto)")
       ->check(CLI::IsMember({"auto", "bright", "dark"}).description(""))
       ->type_name("WHICH");
-  command
-      .add_option_function<std::string>(
-          "--mask", [&](const std::string& path) { arguments.mask = path; },
-          "An image on the scan's grid that is not 0 where vessels may be")
-      ->type_name("FILE");
+  add_optional(command, "--mask", arguments.mask,
+               "An image on the scan's grid that is not 0 where vessels may be");
   command.footer(
       "It writes vesselness.nii.gz, mask.nii.gz, centerlines.nii.gz, centerlines.vtp, "
       "surface.stl,\n"
