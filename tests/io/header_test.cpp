@@ -1,4 +1,4 @@
-// Headers as other programs write them. NIfTI and TIFF are in tests/python/test_files.py, where
+// Headers as other programs write them. NIfTI and TIFF are in tests/python, where
 // nibabel and tifffile write them.
 
 #include "files.hpp"

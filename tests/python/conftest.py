@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("file_support")
+
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = os.environ.get("VOXLANE_COMMAND", str(ROOT / "build/bin/voxlane"))
 POCL = "Portable Computing Language|^(pthread|cpu)-"

@@ -14,13 +14,24 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import tifffile
+from file_support import (
+    FLOAT32,
+    OBLIQUE,
+    RAS,
+    affine_of,
+    assert_same,
+    assert_voxels,
+    noise,
+    ome_stack,
+    placed,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+pytest_plugins = ["file_support"]
+pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
+
 TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
-OBLIQUE = np.array([[2, 3, 6], [3, -6, 2], [6, 2, -3]]) / 7
-RAS = np.diag([-1, -1, 1, 1])
-FLOAT32 = {"rtol": 3e-7, "atol": 3e-7}  # NIfTI and TIFF keep their geometry in float32.
 
 # Shape as z, y, x; direction.
 GRIDS = {
@@ -28,84 +39,6 @@ GRIDS = {
     "flipped": ((5, 7, 9), OBLIQUE * [-1, 1, 1]),
     "2d": ((7, 9), np.array([[0.6, -0.8], [0.8, 0.6]])),
 }
-
-
-def noise(shape, dtype="int16"):
-    random = np.random.default_rng(3)
-    if np.issubdtype(dtype, np.floating):
-        return random.normal(size=shape).astype(dtype)
-    limits = np.iinfo(dtype)
-    return random.integers(limits.min, limits.max, shape, dtype, endpoint=True)
-
-
-def placed(voxels, direction, is_vector=False):
-    image = sitk.GetImageFromArray(voxels, isVector=is_vector)
-    image.SetSpacing((0.7, 1.1, 2.5)[: len(direction)])
-    image.SetOrigin((-12.5, 30.25, 7)[: len(direction)])
-    image.SetDirection(direction.ravel())
-    return image
-
-
-def affine_of(image):
-    """Voxel index to RAS, as nibabel has it."""
-    n = image.GetDimension()
-    affine = np.eye(4)
-    affine[:n, :n] = np.reshape(image.GetDirection(), (n, n)) * image.GetSpacing()
-    affine[:n, 3] = image.GetOrigin()
-    return RAS @ affine
-
-
-def assert_voxels(image, expected):
-    assert_array_equal(sitk.GetArrayFromImage(image), expected, strict=True)
-
-
-def assert_same(image, expected):
-    assert_voxels(image, sitk.GetArrayFromImage(expected))
-    assert_allclose(affine_of(image), affine_of(expected), **FLOAT32)
-
-
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # Files are read and written on the host, and looking for a GPU takes longer than they do.
-    monkeypatch.setenv("VOXLANE_DEVICE", "cpu")
-
-
-@pytest.fixture
-def load(voxlane):
-    """What voxlane reads from a file, as a SimpleITK image."""
-
-    def load(name, *options):
-        assert voxlane("run", name, "loaded.nrrd", *options).stderr == ""
-        return sitk.ReadImage("loaded.nrrd")
-
-    return load
-
-
-@pytest.fixture
-def save(voxlane):
-    """Has voxlane write a SimpleITK image."""
-
-    def save(image, name):
-        sitk.WriteImage(image, "source.mha")
-        voxlane("run", "source.mha", name)
-        return name
-
-    return save
-
-
-@pytest.fixture
-def refusal(voxlane):
-    """The one line with which voxlane refuses a file."""
-
-    def refusal(name, *options):
-        result = voxlane("run", name, "loaded.nrrd", *options, check=False)
-        assert result.returncode > 0
-        (line,) = result.stderr.splitlines()
-        assert name in line
-        return line
-
-    return refusal
 
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "a.nrrd", "a.mha"])
@@ -275,76 +208,6 @@ def test_nifti_colours_and_displacements(load):
     assert_same(load("field.nii"), sitk.ReadImage("field.nii"))
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"rowsperstrip": 4},
-        {"tile": (16, 32)},
-        {"byteorder": ">"},
-        {"bigtiff": True},
-        {"compression": "zlib", "predictor": True},
-    ],
-    ids=str,
-)
-@pytest.mark.parametrize("colours", ["grey", "contig", "separate"])
-def test_tiff_storage_does_not_change_the_voxels(load, options, colours):
-    voxels = noise((5, 21, 37) if colours == "grey" else (5, 21, 37, 3), "uint16")
-    if colours != "grey":
-        options = options | {"photometric": "rgb", "planarconfig": colours}
-    stored = np.moveaxis(voxels, 3, 1) if colours == "separate" else voxels
-    tifffile.imwrite("a.tif", stored, **options)
-    assert_voxels(load("a.tif"), voxels)
-
-
-def test_microscopy_spacing_becomes_millimetres(load):
-    voxels = noise((5, 7, 9), "uint16")
-    imagej = {"axes": "ZYX", "spacing": 3, "unit": "um", "Labels": list("abcde")}
-    tifffile.imwrite("imagej.tif", voxels, imagej=True, resolution=(4, 2), metadata=imagej)
-    ome = {"axes": "ZYX", "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5}
-    ome |= {"PhysicalSizeZ": 3000, "PhysicalSizeZUnit": "nm"}
-    tifffile.imwrite("ome.tif", voxels, ome=True, metadata=ome)
-    for name in ["imagej.tif", "ome.tif"]:
-        image = load(name)
-        assert_voxels(image, voxels)
-        assert_allclose(image.GetSpacing(), (0.00025, 0.0005, 0.003), rtol=1e-15)
-
-
-@pytest.mark.parametrize(
-    ("options", "cause"),
-    [
-        ({"imagej": True, "metadata": {"axes": "ZCYX"}}, "5 channels"),
-        ({"imagej": True, "metadata": {"axes": "TZYX"}}, "2 volumes"),
-        ({"ome": True, "metadata": {"axes": "CZYX"}}, "2 channels"),
-        ({"ome": True, "metadata": {"axes": "TZYX"}}, "2 volumes"),
-        ({}, "2 volumes"),
-    ],
-)
-def test_a_tiff_hyperstack_is_not_flattened(refusal, options, cause):
-    tifffile.imwrite("a.tif", noise((2, 5, 7, 9), "uint16"), **options)
-    assert cause in refusal("a.tif")
-
-
-@pytest.mark.parametrize(
-    ("kind", "axes"),
-    [("imagej", "TZC"), ("ome", "TZC"), ("ome", "CTZ"), ("ome", "ZCT"), ("shaped", "CZT")],
-)
-def test_a_time_point_and_a_channel_of_a_hyperstack_are_chosen(load, info, kind, axes):
-    voxels = noise((3, 4, 2, 7, 9), "uint16")
-    stored = voxels.transpose(*["TZC".index(axis) for axis in axes], 3, 4)
-    options = {kind: True, "photometric": "minisblack", "metadata": {"axes": axes + "YX"}}
-    tifffile.imwrite("a.tif", stored, **options)
-    assert_voxels(load("a.tif", "--time", 2, "--channel", 0), voxels[2, :, 0])
-    (series,) = info("a.tif", "--time", 0, "--channel", 1)["series"]
-    assert (series["size"], series["time_points"], series["channels"]) == ([9, 7, 4], 3, 2)
-
-
-def test_a_channel_is_chosen_from_imagejs_stack_with_tags_for_its_first_page_only(load):
-    voxels = noise((5, 2, 7, 9), "uint16")
-    tifffile.imwrite("a.tif", voxels, imagej=True, truncate=True, metadata={"axes": "TCYX"})
-    assert_voxels(load("a.tif", "--channel", 1), voxels[:, 1])
-    assert_voxels(load("a.tif", "--channel", 1, "--time", 3), voxels[3, 1])
-
-
 def test_info_lists_the_series_that_it_needs_a_choice_of(voxlane, load):
     small, large = noise((2, 5, 7, 9), "uint8"), noise((6, 11, 13), "float32")
     with tifffile.TiffWriter("a.tif", ome=True) as file:
@@ -363,69 +226,6 @@ def test_info_lists_the_series_that_it_needs_a_choice_of(voxlane, load):
     image = load("a.tif", "--series", 1)
     assert_voxels(image, large)
     assert image.GetSpacing()[2] == 0.002
-
-
-def test_tiff_pages_of_unlike_sizes_are_series(load, refusal):
-    voxels = noise((5, 7, 9))
-    tifffile.imwrite("a.tif", voxels)
-    tifffile.imwrite("a.tif", voxels[0, :2], append=True)
-    assert "2 series" in refusal("a.tif")
-    assert_voxels(load("a.tif", "--series", 0), voxels)
-
-
-def ome_xml(body):
-    return f"<OME xmlns='http://www.openmicroscopy.org/Schemas/OME/2016-06'>{body}</OME>"
-
-
-def ome_stack(depth, tiff_data):
-    return ome_xml(
-        "<Image ID='Image:0'><Pixels ID='Pixels:0' DimensionOrder='XYZCT' Type='int16'\n"
-        f"SizeX='9' SizeY='7' SizeZ='{depth}' SizeC='1' SizeT='1'\n"
-        f"PhysicalSizeZ='2' PhysicalSizeZUnit='&#xB5;m'>{''.join(tiff_data)}</Pixels></Image>"
-    )
-
-
-def write_described(name, voxels, description):
-    tifffile.imwrite(name, voxels, description=description, metadata=None, photometric="minisblack")
-
-
-def test_ome_planes_are_taken_from_the_pages_that_it_names(load):
-    voxels, order = noise((5, 7, 9)), [3, 0, 4, 2, 1]
-    tiff_data = [f"<TiffData IFD='{page}' FirstZ='{z}'/>" for page, z in enumerate(order)]
-    write_described("a.tif", voxels[order], ome_stack(5, tiff_data))
-    assert_array_equal(tifffile.imread("a.tif"), voxels)
-    image = load("a.tif")
-    assert_voxels(image, voxels)
-    assert image.GetSpacing()[2] == 0.002
-
-
-@pytest.mark.parametrize("name", ["DAPI & GFP", "cell\x01 1"])
-def test_an_ome_name_need_not_be_escaped(load, name):
-    voxels = noise((5, 7, 9))
-    write_described("a.tif", voxels, ome_stack(5, []).replace("<Image", f"<Image Name='{name}'"))
-    image = load("a.tif")
-    assert_voxels(image, voxels)
-    assert image.GetSpacing()[2] == 0.002
-
-
-@pytest.mark.parametrize("has_companion", [False, True])
-def test_an_ome_set_is_read_through_any_of_its_files_or_its_folder(load, refusal, has_companion):
-    voxels, first_slices = noise((4, 7, 9)), {"a.ome.tif": 2, "b.ome.tif": 0}
-    tiff_data = [
-        f"<TiffData FirstZ='{z}' PlaneCount='2'><UUID FileName='{name}'>urn:{z}</UUID></TiffData>"
-        for name, z in first_slices.items()
-    ]
-    description = ome_stack(4, tiff_data)
-    Path("set").mkdir()
-    if has_companion:
-        Path("set/all.companion.ome").write_text(description)
-        description = ome_xml("<BinaryOnly MetadataFile='all.companion.ome' UUID='urn:all'/>")
-    for name, z in first_slices.items():
-        write_described(f"set/{name}", voxels[z : z + 2], description)
-    assert_voxels(load("set/b.ome.tif"), voxels)
-    assert_voxels(load("set"), voxels)
-    Path("set/a.ome.tif").unlink()
-    assert "a.ome.tif is missing" in refusal("set")
 
 
 def test_other_scans_than_in_take_the_options_under_their_own_names(voxlane):
@@ -596,51 +396,6 @@ def test_no_report_names_the_patient(voxlane, name, folder):
     assert not re.search("Doe|Jane|Петрова", shown + re.sub('base64,[^"]*', "", report))
 
 
-@pytest.mark.parametrize("axes", ["EYX", "YXC", "XYZ"])
-def test_tiff_pages_that_are_not_slices_are_refused(refusal, axes):
-    tifffile.imwrite("a.tif", noise((2, 7, 9)), metadata={"axes": axes})
-    assert axes in refusal("a.tif")
-
-
-@pytest.mark.parametrize(
-    ("axes", "shape"),
-    [("ZYX", (5, 7, 9)), ("TYX", (5, 7, 9)), ("CZYX", (1, 5, 7, 9)), ("ZYXC", (5, 7, 9, 3))],
-)
-def test_tiff_axes_that_name_one_stack_are_read(load, axes, shape):
-    voxels = noise(shape, "uint8")
-    tifffile.imwrite("a.tif", voxels, metadata={"axes": axes})
-    assert_voxels(load("a.tif"), voxels.squeeze())
-
-
-def test_imagej_calibration_is_applied_or_refused(load, refusal):
-    stored = noise((5, 7, 9), "uint16")
-
-    def calibrated(voxels=stored, **function):
-        tifffile.imwrite("a.tif", voxels, imagej=True, metadata={"axes": "ZYX"} | function)
-        return "a.tif"
-
-    signed = {"cf": 0, "c0": -32768.0, "c1": 1.0}
-    assert_voxels(load(calibrated(**signed)), (stored - 32768.0).astype("int16"))
-    assert_voxels(load(calibrated(cf=0, c0=3, c1=0.5)), (3 + stored / 2).astype("float32"))
-    assert "calibration" in refusal(calibrated(cf=1, c0=0, c1=1, c2=1))
-    assert "calibration" in refusal(calibrated(**signed, zeroclip="true"))
-    assert "calibration" in refusal(calibrated(stored.astype("int16"), **signed))
-
-
-def test_a_tifffile_stack_with_tags_for_its_first_page_only_is_refused(refusal):
-    tifffile.imwrite("a.tif", noise((5, 7, 9), "uint16"), truncate=True)
-    assert "5 pages" in refusal("a.tif")
-
-
-@pytest.mark.parametrize("components", [(), (2,), (3,), (6,)])
-def test_tifffile_finds_a_stacks_shape_and_spacing(save, components):
-    voxels = noise((5, 7, 9, *components), "uint8")
-    with tifffile.TiffFile(save(placed(voxels, OBLIQUE, bool(components)), "a.tif")) as file:
-        assert_array_equal(file.asarray(), voxels, strict=True)
-        pixels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
-    assert [pixels[f"PhysicalSize{axis}"] for axis in "XYZ"] == [0.7, 1.1, 2.5]
-
-
 @pytest.mark.parametrize("name", ["a.tif", "a.png"])
 def test_simpleitk_and_voxlane_agree_on_a_pictures_spacing(load, save, name):
     image = sitk.GetImageFromArray(noise((7, 9), "uint16"))
@@ -658,17 +413,6 @@ def test_pillow_and_voxlane_exchange_pictures(load, save, name, components):
     image = load(name)
     assert_voxels(image, pixels)
     assert_array_equal(np.asarray(Image.open(save(image, name))), pixels)
-
-
-def test_damaged_jpeg_in_a_tiff_is_refused(load, refusal):
-    Image.fromarray(noise((64, 64, 3), "uint8")).save("a.tif", compression="jpeg")
-    assert_voxels(load("a.tif"), np.asarray(Image.open("a.tif")))
-    with tifffile.TiffFile("a.tif") as file:
-        middle = file.pages[0].dataoffsets[0] + file.pages[0].databytecounts[0] // 2
-    with Path("a.tif").open("r+b") as file:
-        file.seek(middle)
-        file.write(b"\xff\xd9")
-    assert "JPEG" in refusal("a.tif")
 
 
 def test_a_png_palette_becomes_rgb(load):
