@@ -8,7 +8,7 @@ from pathlib import Path
 from bench.machine import BUILD, describe, usable_devices
 from bench.measure import measure
 from bench.page import DOCS, replace_section
-from bench.peers import installed_peers
+from bench.peers import PEER_NAMES, installed_peers
 from bench.report import draw_chart, table
 from bench.workloads import WORKLOADS
 
@@ -17,6 +17,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--cpu", action="store_true", help="time the CPU even if there is a GPU")
     parser.add_argument("--only", default="", help="print only the rows whose name matches this")
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        type=str.lower,
+        choices=PEER_NAMES,
+        default=PEER_NAMES,
+        metavar="NAME",
+        help="time only these, of %(choices)s; by default all that are installed",
+    )
     parser.add_argument("--programs", type=Path, default=BUILD / "bin")
     options = parser.parse_args()
 
@@ -26,7 +35,7 @@ def main() -> None:
     by_back_end = {name.split(":")[0]: name for name in reversed(models) if models[name] == model}
     devices = sorted(by_back_end.values())
     kind = "cpu" if devices == ["cpu"] else "gpu"
-    peers = installed_peers(with_gpu=kind == "gpu")
+    peers = installed_peers(with_gpu=kind == "gpu", names=options.peers)
 
     rows = []
     for workload in WORKLOADS:

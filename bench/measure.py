@@ -1,8 +1,10 @@
 """Runs one workload everywhere, and checks that the results agree."""
 
 import os
+import pickle
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +20,7 @@ from bench.workload import Recipe, Workload
 
 # Taken before any peer is loaded: pyclesperanto changes which OpenCL drivers a child process sees.
 ENVIRONMENT = dict(os.environ)
+APART_SECONDS = 60
 
 
 @dataclass
@@ -69,6 +72,19 @@ def time_peer(peer: Peer, recipe: Recipe, inputs: list[Array]) -> tuple[float, A
     return median_ms(lambda: (recipe.call(peer.module, *images), peer.finish())), result
 
 
+def time_apart(peer: Peer, recipe: Recipe, inputs: list[Array]) -> tuple[float, Array]:
+    """`time_peer` in a process of its own. Raises SubprocessError if that fails or hangs."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "work")
+        with path.open("wb") as file:
+            pickle.dump((peer.load_apart, recipe, inputs), file, pickle.HIGHEST_PROTOCOL)
+        command = [sys.executable, "-m", "bench.apart", str(path)]
+        subprocess.run(command, env=ENVIRONMENT, check=True, timeout=APART_SECONDS)
+        with path.open("rb") as file:
+            timed: tuple[float, Array] = pickle.load(file)
+    return timed
+
+
 def time_from_the_host(
     peer: Peer, recipe: Recipe, volume: Array, pinned: bool
 ) -> tuple[float, Array]:
@@ -118,12 +134,19 @@ def measure(workload: Workload, timer: Path, devices: list[str], peers: list[Pee
         recipe = workload.recipes.get(peer.interface)
         if not recipe or (recipe.cpu_only if on_gpu else recipe.gpu_only):
             continue
-        if on_device:
+        if on_device and peer.load_apart:
+            try:
+                row.peers[peer.name], result = time_apart(peer, recipe, list(inputs.values()))
+            except subprocess.SubprocessError as error:
+                print(f"{name}: leaving out {peer.name}: {error}")
+                continue
+        elif on_device:
             row.peers[peer.name], result = time_peer(peer, recipe, list(inputs.values()))
         elif peer.has_cupy_arrays:
             pinned = workload.place == "pinned"
             row.peers[peer.name], result = time_from_the_host(peer, recipe, volume, pinned)
         else:
             continue
+        peer.release()
         check(peer.name, result, recipe.tolerance, recipe.outliers)
     return row

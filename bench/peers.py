@@ -1,9 +1,10 @@
 """The other libraries: how each takes a volume, finishes its work and gives the result back."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import metadata
 from types import SimpleNamespace
 from typing import Any
 
@@ -25,6 +26,10 @@ class Peer:
     finish: Callable[[], object] = lambda: None
     on_gpu: bool = False
     has_cupy_arrays: bool = False
+    # Empties its pool of device memory, which no other library can draw on.
+    release: Callable[[], object] = lambda: None
+    # For a peer that runs in a process of its own, what loads it there. Its recipes must pickle.
+    load_apart: "Callable[[], Peer] | None" = None
 
 
 def itk() -> Peer:
@@ -50,7 +55,10 @@ def on_cupy_arrays(name: str, version: str, interface: str, module: Any) -> Peer
     import cupy
 
     finish = cupy.cuda.Device().synchronize
-    return Peer(name, version, interface, module, cupy.asarray, cupy.asnumpy, finish, True, True)
+    release = cupy.get_default_memory_pool().free_all_blocks
+    return Peer(
+        name, version, interface, module, cupy.asarray, cupy.asnumpy, finish, True, True, release
+    )
 
 
 def cupy() -> Peer:
@@ -88,9 +96,55 @@ def pyclesperanto() -> Peer:
     return Peer("pyclesperanto", cle.__version__, "cle", cle, cle.push, cle.pull, on_gpu=True)
 
 
-def installed_peers(with_gpu: bool) -> list[Peer]:
+def pytorch() -> Peer:
+    import torch
+
+    if not torch.cuda.is_available():
+        raise ImportError("this PyTorch has no CUDA device")
+    # Otherwise convolutions round their inputs to 10 bits.
+    torch.backends.cudnn.allow_tf32 = False
+    return Peer(
+        "PyTorch",
+        torch.__version__,
+        "torch",
+        torch,
+        lambda volume: torch.from_numpy(volume).cuda(),
+        lambda tensor: tensor.cpu().numpy(),
+        torch.cuda.synchronize,
+        on_gpu=True,
+        release=torch.cuda.empty_cache,
+    )
+
+
+def fast() -> Peer:
+    """Kept apart, as it starts Qt and loads its own OpenCL loader, zlib and OpenSSL."""
+    return Peer("FAST", metadata.version("pyfast"), "fast", None, load_apart=loaded_fast)
+
+
+def loaded_fast() -> Peer:
+    os.environ["FAST_DISABLE_SPLASH"] = "1"
+    import fast
+
+    # Only a filter that is written in Python can reach the queue.
+    class Idle(fast.PythonProcessObject):  # type: ignore[misc]
+        pass
+
+    # An image goes to the device in the first run, which is not timed, and stays there.
+    upload, finish = fast.Image.createFromArray, Idle().getQueue().finish
+    return Peer("FAST", metadata.version("pyfast"), "fast", fast, upload, np.array, finish, True)
+
+
+# PyTorch is first, as it needs the CUDA libraries that it came with, and CuPy takes any.
+GPU_PEERS = (pytorch, cupy, cucim, pyclesperanto, fast, itk)
+CPU_PEERS = (itk, scipy)
+PEER_NAMES = sorted({load.__name__ for load in GPU_PEERS + CPU_PEERS})
+
+
+def installed_peers(with_gpu: bool, names: Collection[str] = PEER_NAMES) -> list[Peer]:
     peers = []
-    for load in [cupy, cucim, pyclesperanto, itk] if with_gpu else [itk, scipy]:
+    for load in GPU_PEERS if with_gpu else CPU_PEERS:
+        if load.__name__ not in names:
+            continue
         try:
             peers.append(load())
         except ImportError as error:

@@ -11,6 +11,8 @@ PEER_COLOURS = {
     "CuPy": "#e69f00",
     "cuCIM": "#d55e00",
     "pyclesperanto": "#cc79a7",
+    "PyTorch": "#7b3294",
+    "FAST": "#8c510a",
     "ITK": "#009e73",
     "SciPy": "#8a8a8a",
 }
@@ -53,7 +55,7 @@ def draw_chart(rows: list[Row], title: str, path: Path) -> None:
         times: list[float | None] = [row.voxlane[device] for row in rows]
         plot(f"voxlane {device}", times, VOXLANE_COLOURS[rank % 2], "o", 90 // (1 + 2 * rank))
     plot("plain copy", [row.copy for row in rows], "black", "|", 160)
-    for (name, colour), marker in zip(PEER_COLOURS.items(), "sD^vP", strict=True):
+    for (name, colour), marker in zip(PEER_COLOURS.items(), "sD^X*vP", strict=True):
         plot(name, [row.peers.get(name) for row in rows], colour, marker, 40)
 
     axes.set(xscale="log", xlabel="milliseconds (further left is faster)", title=title)

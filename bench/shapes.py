@@ -32,7 +32,7 @@ COMMON = (
 )
 # Their recipes are written for three axes.
 NO_PEER_IN_2D = ("vesselness, 4 scales",)
-PEER_INTERFACES = ("ndimage", "cucim")
+PEERS = ("cupy", "cucim", "scipy")
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,7 @@ def main() -> None:
     options = parser.parse_args()
 
     contexts = [voxlane.Context(device) for device in options.device]
-    found = installed_peers(contexts[0].device.is_gpu) if options.peers else []
-    peers = [peer for peer in found if peer.interface in PEER_INTERFACES]
+    peers = installed_peers(contexts[0].device.is_gpu, PEERS) if options.peers else []
     by_name = {workload.name: workload for workload in reversed(WORKLOADS)}
     workloads = [by_name[name] for name in COMMON if re.search(options.only, name)]
     scans = [scan for scan in SCANS if re.search(options.scans, scan.name)]

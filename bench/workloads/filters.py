@@ -1,7 +1,10 @@
 """The Gaussian and its kin, thresholds and projections."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from bench.inputs import byte_noise
 from bench.workload import Recipe, Workload
@@ -10,13 +13,41 @@ from bench.workload import Recipe, Workload
 RECURSIVE = 0.05
 
 
+def gaussian_in_torch(torch: Any, a: Any, sigma: float) -> Any:
+    """Planes are channels: cuDNN's convolutions are made for many, and waste their tiles on one."""
+    nn, radius = torch.nn.functional, round(4 * sigma)
+    bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    taps = a.new_tensor(bell / bell.sum())
+
+    def convolve(planes: Any, kernel: Any) -> Any:
+        return nn.conv2d(planes, kernel.expand(len(planes), 1, -1, -1), groups=len(planes))
+
+    a = convolve(nn.pad(a.transpose(0, 1), (0, 0, radius, radius), "replicate"), taps[:, None])
+    a = convolve(nn.pad(a.transpose(0, 1), [radius] * 4, "replicate"), taps[:, None])
+    return convolve(a, taps[None])
+
+
+def gaussian_in_fast(fast: Any, a: Any, sigma: float) -> Any:
+    """An axis at a time: in FAST 4.18, the kernel for equal sigmas fails to compile."""
+    for axis in range(3):
+        sigmas, widths = [0.0] * 3, [1] * 3
+        sigmas[axis], widths[axis] = sigma, 2 * round(4 * sigma) + 1
+        a = fast.GaussianSmoothing.create(sigmas, widths).connect(a).runAndGetOutputData()
+    return a
+
+
 def gaussian(name: str, sigma: float) -> Workload:
     recipes = {
         "ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, sigma, mode="nearest")),
         "cucim": Recipe(lambda cucim, a: cucim.filters.gaussian(a, sigma=sigma, mode="nearest")),
         "cle": Recipe(lambda cle, a: cle.gaussian_blur(a, None, sigma, sigma, sigma)),
+        # A wide kernel leaves the noise a narrow range, against which float32's rounding shows.
+        "torch": Recipe(partial(gaussian_in_torch, sigma=sigma), 3e-5 if sigma > 2 else 1e-5),
         "itk": Recipe(lambda itk, a: itk.SmoothingRecursiveGaussian(a, sigma), RECURSIVE),
     }
+    # FAST cuts off a kernel of more than 19 taps.
+    if sigma <= 2:
+        recipes["fast"] = Recipe(partial(gaussian_in_fast, sigma=sigma))
     return Workload(name, f"gaussian sigma={sigma}", recipes)
 
 
@@ -27,6 +58,39 @@ def slope_length(nd: Any, a: Any) -> Any:
     return nd.generic_gradient_magnitude(a, central, mode="nearest")
 
 
+def neighbours(torch: Any, a: Any) -> list[tuple[Any, Any]]:
+    """The voxels before and after along x, y and z, of a tensor whose first axis is channels."""
+    padded = torch.nn.functional.pad(a, [1] * 6, "replicate")
+    return [
+        (padded[:, 1:-1, 1:-1, :-2], padded[:, 1:-1, 1:-1, 2:]),
+        (padded[:, 1:-1, :-2, 1:-1], padded[:, 1:-1, 2:, 1:-1]),
+        (padded[:, :-2, 1:-1, 1:-1], padded[:, 2:, 1:-1, 1:-1]),
+    ]
+
+
+def slope_length_in_torch(torch: Any, a: Any) -> Any:
+    x, y, z = (after - before for before, after in neighbours(torch, a[None]))
+    return x.hypot_(y).hypot_(z).mul_(0.5)
+
+
+def laplacian_in_torch(torch: Any, a: Any) -> Any:
+    total = -6 * a
+    for before, after in neighbours(torch, a):
+        total.add_(before).add_(after)
+    return total
+
+
+def mean_in_torch(torch: Any, a: Any) -> Any:
+    a = torch.nn.functional.pad(a[None], [2] * 6, "replicate")
+    for window in (5, 1, 1), (1, 5, 1), (1, 1, 5):
+        a = torch.nn.functional.avg_pool3d(a, window, 1)
+    return a
+
+
+def threshold_in_fast(fast: Any, a: Any) -> Any:
+    return fast.BinaryThresholding.create(0.5).connect(a).runAndGetOutputData()
+
+
 WORKLOADS = [
     gaussian("Gaussian, radius 2", 0.5),
     gaussian("Gaussian, sigma 2", 2),
@@ -35,8 +99,15 @@ WORKLOADS = [
     Workload(
         "Gaussian, radius 2, uint8 to uint8",
         "gaussian sigma=0.5 cast type=uint8",
-        # ndimage truncates after each of its three passes.
-        {"ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, 0.5, mode="nearest"), 3.5 / 255)},
+        {
+            # ndimage and FAST truncate after each of their three passes.
+            "ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, 0.5, mode="nearest"), 3.5 / 255),
+            "fast": Recipe(partial(gaussian_in_fast, sigma=0.5), 3.5 / 255),
+            # A value within rounding of a half may go the other way.
+            "torch": Recipe(
+                lambda torch, a: gaussian_in_torch(torch, a.float(), 0.5).round_().byte(), 0, 1e-3
+            ),
+        },
         byte_noise,
     ),
     Workload(
@@ -45,6 +116,9 @@ WORKLOADS = [
         {
             "ndimage": Recipe(
                 lambda nd, a: slope_length(nd, nd.gaussian_filter(a, 1, mode="nearest"))
+            ),
+            "torch": Recipe(
+                lambda torch, a: slope_length_in_torch(torch, gaussian_in_torch(torch, a, 1))
             ),
             "itk": Recipe(
                 lambda itk, a: itk.GradientMagnitude(itk.SmoothingRecursiveGaussian(a, 1.0)),
@@ -76,6 +150,7 @@ WORKLOADS = [
         {
             "ndimage": Recipe(lambda nd, a: nd.uniform_filter(a, 5, mode="nearest")),
             "cle": Recipe(lambda cle, a: cle.mean_filter(a, None, 2, 2, 2)),
+            "torch": Recipe(mean_in_torch),
             "itk": Recipe(lambda itk, a: itk.Mean(a, [2, 2, 2])),
         },
     ),
@@ -84,6 +159,7 @@ WORKLOADS = [
         "laplacian",
         {
             "ndimage": Recipe(lambda nd, a: nd.laplace(a, mode="nearest")),
+            "torch": Recipe(lambda torch, a: laplacian_in_torch(torch, a[None])),
             "itk": Recipe(lambda itk, a: itk.Laplacian(a)),
         },
     ),
@@ -93,6 +169,8 @@ WORKLOADS = [
         {
             "ndimage": Recipe(lambda nd, a: a >= 0.5, 0),
             "cle": Recipe(lambda cle, a: cle.greater_or_equal_constant(a, None, 0.5), 0),
+            "torch": Recipe(lambda torch, a: a >= 0.5, 0),
+            "fast": Recipe(threshold_in_fast, 0),
             "itk": Recipe(lambda itk, a: itk.BinaryThreshold(a, 0.5, 1e30), 0),
         },
     ),
@@ -102,6 +180,7 @@ WORKLOADS = [
         {
             "ndimage": Recipe(lambda nd, a: a.max(axis=0), 0),
             "cle": Recipe(lambda cle, a: cle.maximum_z_projection(a), 0),
+            "torch": Recipe(lambda torch, a: a.amax(0), 0),
             "itk": Recipe(lambda itk, a: itk.MaximumProjection(a, 2), 0),
         },
     ),

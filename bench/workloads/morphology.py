@@ -1,5 +1,7 @@
 """Dilation by boxes and balls, and filling holes."""
 
+from typing import Any
+
 import numpy as np
 
 from bench.inputs import Array, mask
@@ -15,9 +17,17 @@ def ball(radius: int, axes: int = 3) -> Array:
 
 def box_dilation(radius: int) -> Workload:
     width = 2 * radius + 1
+
+    def in_torch(torch: Any, a: Any) -> Any:
+        a = a[None]
+        for window in (width, 1, 1), (1, width, 1), (1, 1, width):
+            a = torch.nn.functional.max_pool3d(a, window, 1, [side // 2 for side in window])
+        return a
+
     recipes = {
         "ndimage": Recipe(lambda nd, a: nd.maximum_filter(a, width, mode="nearest"), 0),
         "cle": Recipe(lambda cle, a: cle.maximum_filter(a, None, *[radius] * 3, "box"), 0),
+        "torch": Recipe(in_torch, 0),
         # ITK's method for a box takes nearly equal floats as equal, and can miss the largest.
         "itk": Recipe(
             lambda itk, a: itk.GrayscaleDilate(a, [radius] * 3, itk.sitkBox), 0, 0.01, cpu_only=True

@@ -18,6 +18,11 @@ def region_of_seed(nd: Any, a: Any) -> Any:
     return numbered == numbered[128, 128, 128]
 
 
+def region_in_fast(fast: Any, a: Any) -> Any:
+    growing = fast.SeededRegionGrowing.create(0, 0.515625, [(128, 128, 128)], connectivity=6)
+    return growing.connect(a).runAndGetOutputData()
+
+
 def means(nd: Any, numbered: Any, intensity: Any) -> Any:
     return nd.mean(intensity, numbered, nd.array(np.arange(1, int(numbered.max()) + 1)))
 
@@ -79,6 +84,7 @@ WORKLOADS = [
         "region_grow seeds=128,128,128 upper=0.515625",
         {
             "ndimage": Recipe(region_of_seed, 0),
+            "fast": Recipe(region_in_fast, 0),
             "itk": Recipe(
                 lambda itk, a: itk.ConnectedThreshold(a, [(128, 128, 128)], 0, 0.515625),
                 0,

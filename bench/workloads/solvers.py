@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from bench.inputs import Array, Input, Shape, noise
 from bench.workload import Recipe, Workload, cube
@@ -56,6 +57,19 @@ def convolution(width: int, recipes: dict[str, Recipe]) -> Workload:
     return Workload(f"convolution {width}³", steps, recipes, named_inputs={"kernel": kernel})
 
 
+def directly_in_torch(torch: Any, a: Any, kernel: Any) -> Any:
+    padded = torch.nn.functional.pad(a[None], [len(kernel) // 2] * 6, "replicate")
+    return torch.nn.functional.conv3d(padded, kernel.flip(0, 1, 2)[None, None])
+
+
+def by_fft_in_torch(torch: Any, a: Any, kernel: Any) -> Any:
+    radius = len(kernel) // 2
+    # One radius of padding is enough: what wraps round lands in the part that is cut off.
+    shape = [next_fast_len(side + radius, real=True) for side in a.shape]
+    whole = torch.fft.irfftn(torch.fft.rfftn(a, shape).mul_(torch.fft.rfftn(kernel, shape)), shape)
+    return whole[tuple(slice(radius, radius + side) for side in a.shape)].contiguous()
+
+
 def by_fft_in_itk(itk: Any, a: Any, kernel: Any) -> Any:
     return itk.FFTConvolution(a, kernel, False, itk.FFTConvolutionImageFilter.ZERO_PAD)
 
@@ -97,6 +111,7 @@ WORKLOADS = [
         5,
         {
             "ndimage": Recipe(lambda nd, a, kernel: nd.convolve(a, kernel, mode="nearest")),
+            "torch": Recipe(directly_in_torch),
             "itk": Recipe(lambda itk, a, kernel: itk.Convolution(a, kernel), cpu_only=True),
         },
     ),
@@ -104,6 +119,7 @@ WORKLOADS = [
         31,
         {
             "ndimage": Recipe(lambda nd, a, kernel: nd.fftconvolve(a, kernel, "same")),
+            "torch": Recipe(by_fft_in_torch),
             "itk": Recipe(by_fft_in_itk, cpu_only=True),
         },
     ),
