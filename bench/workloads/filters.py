@@ -28,12 +28,10 @@ def gaussian_in_torch(torch: Any, a: Any, sigma: float) -> Any:
 
 
 def gaussian_in_fast(fast: Any, a: Any, sigma: float) -> Any:
-    """An axis at a time: in FAST 4.18, the kernel for equal sigmas fails to compile."""
-    for axis in range(3):
-        sigmas, widths = [0.0] * 3, [1] * 3
-        sigmas[axis], widths[axis] = sigma, 2 * round(4 * sigma) + 1
-        a = fast.GaussianSmoothing.create(sigmas, widths).connect(a).runAndGetOutputData()
-    return a
+    """In FAST 4.18, the separable kernel for equal sigmas fails to compile. A call for each axis
+    is slower than this, as its results would go through the host."""
+    sigmas, widths = [sigma, sigma, sigma * (1 + 1e-6)], [2 * round(4 * sigma) + 1] * 3
+    return fast.GaussianSmoothing.create(sigmas, widths).connect(a).runAndGetOutputData()
 
 
 def gaussian(name: str, sigma: float) -> Workload:
@@ -45,9 +43,9 @@ def gaussian(name: str, sigma: float) -> Workload:
         "torch": Recipe(partial(gaussian_in_torch, sigma=sigma), 3e-5 if sigma > 2 else 1e-5),
         "itk": Recipe(lambda itk, a: itk.SmoothingRecursiveGaussian(a, sigma), RECURSIVE),
     }
-    # FAST cuts off a kernel of more than 19 taps.
+    # FAST cuts off a kernel of more than 19 taps, and sums up to 17³ terms in float32.
     if sigma <= 2:
-        recipes["fast"] = Recipe(partial(gaussian_in_fast, sigma=sigma))
+        recipes["fast"] = Recipe(partial(gaussian_in_fast, sigma=sigma), 1e-4)
     return Workload(name, f"gaussian sigma={sigma}", recipes)
 
 
@@ -100,9 +98,9 @@ WORKLOADS = [
         "Gaussian, radius 2, uint8 to uint8",
         "gaussian sigma=0.5 cast type=uint8",
         {
-            # ndimage and FAST truncate after each of their three passes.
+            # ndimage truncates after each of its three passes, and FAST once.
             "ndimage": Recipe(lambda nd, a: nd.gaussian_filter(a, 0.5, mode="nearest"), 3.5 / 255),
-            "fast": Recipe(partial(gaussian_in_fast, sigma=0.5), 3.5 / 255),
+            "fast": Recipe(partial(gaussian_in_fast, sigma=0.5), 1.5 / 255),
             # A value within rounding of a half may go the other way.
             "torch": Recipe(
                 lambda torch, a: gaussian_in_torch(torch, a.float(), 0.5).round_().byte(), 0, 1e-3
