@@ -1,5 +1,7 @@
 #include "device/cpu/interpreter.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 
 #include "core/types.hpp"
@@ -124,6 +126,10 @@ void Interpreter::run(const void* source, PixelType from, void* destination, Pix
                       Index first, int component, int64_t count) {
   for (int64_t done = 0; done < count; done += row_length, first[0] += row_length) {
     const int64_t length = std::min(row_length, count - done);
+    // Only the first term reads memory, which would lie idle during the others.
+    const auto* next = static_cast<const std::byte*>(source) + (done + length) * size_of(from);
+    const int64_t next_bytes = std::min(row_length, count - done - length) * size_of(from);
+    for (int64_t byte = 0; byte < next_bytes; byte += 64) hwy::Prefetch(next + byte);
     for (const int i : varying_) {
       const Term& term = formula_[i];
       if (term.opcode == Opcode::passing) {
