@@ -101,6 +101,7 @@ typedef int i32;
   }
 APPROXIMATION(near_reciprocal, "rcp")
 APPROXIMATION(near_sqrt, "sqrt")
+APPROXIMATION(near_rsqrt, "rsqrt")
 APPROXIMATION(near_exp2, "ex2")
 #define quick_divide(a, b) (sizeof(b) == 4 ? (a) * near_reciprocal(b) : (a) / (b))
 #define quick_sqrt(a) (sizeof(a) == 4 ? near_sqrt(a) : sqrt(a))
@@ -110,6 +111,23 @@ APPROXIMATION(near_exp2, "ex2")
 #define quick_sqrt sqrt
 #define quick_exp exp
 #endif
+
+// The bits of sqrt for a finite `a` over 5e-31, with no branch. Otherwise it may be NaN.
+FUNCTION float sqrt_of_usual(float a) {
+#ifdef ON_NVIDIA
+  const float inverse = near_rsqrt(a);
+  const float root = a * inverse;
+  return fma(fma(-root, root, a), inverse * 0.5f, root);
+#else
+  return sqrt(a);
+#endif
+}
+
+// Four values that one instruction can load.
+#define QUAD_OF(type)  \
+  struct ALIGNED(16) { \
+    type at[4];        \
+  }
 
 typedef struct {
   int x, y, z;

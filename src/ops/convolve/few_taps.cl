@@ -11,9 +11,7 @@
 // Of the weights for one x.
 #define QUADS ((KY * KZ + 3) / 4)
 
-typedef struct ALIGNED(16) {
-  Real at[4];
-} Quad;
+typedef QUAD_OF(Real) Quad;
 
 // Adds the taps of one x, whose weights run along y and then z.
 FUNCTION void add_column(LOCAL const Real* column, LOCAL const Quad* weights,

@@ -18,9 +18,7 @@
 #define CELLS (4 * STAGED_PITCH * STAGED_Y)
 #define FETCHES ((CELLS + GROUP_SIZE - 1) / GROUP_SIZE)
 
-typedef struct ALIGNED(16) {
-  Real at[4];
-} Quad;
+typedef QUAD_OF(Real) Quad;
 
 typedef struct {
   Real x[2 * RX + 1], y[2 * RY + 1], z[2 * RZ + 1];
