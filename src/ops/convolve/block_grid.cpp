@@ -20,11 +20,13 @@ constexpr double taps_for_a_level = 26;
 /// What moving the values takes, in levels.
 constexpr double other_levels = 20;
 
-/// The next length that is 2 or 3 times a power of two, which every library is quick at.
+/// The next length that is 2, 3 or 5 times a power of two, which every library is quick at.
 int64_t next_block_length(int64_t least, int64_t multiple) {
   const auto power = static_cast<int64_t>(std::bit_ceil<std::uint64_t>(std::max(least, multiple)));
-  const int64_t shorter = power / 4 * 3;
-  return shorter >= least && shorter % multiple == 0 ? shorter : power;
+  for (const int64_t shorter : {power / 8 * 5, power / 4 * 3}) {
+    if (shorter >= least && shorter % multiple == 0) return shorter;
+  }
+  return power;
 }
 
 std::vector<int64_t> block_lengths(int axis, int64_t extent, int64_t taps) {
