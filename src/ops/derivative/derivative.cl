@@ -17,13 +17,24 @@ FUNCTION int near_index(int index, int extent) {
   return index;
 }
 
-// For a z in the image.
-#define voxel_at(x, y, z) load_voxel(in, in_at, x, y, z HOOK_ARGUMENTS)
+// A voxel of a slice: its place in the tile's first slice, and whether the border makes it 0.
+typedef struct {
+  Offset place;
+  bool is_zero;
+} Cell;
 
-FUNCTION Real load_voxel(GLOBAL const In* in, Layout at, int x, int y, int z HOOK_PARAMETERS) {
-  const Real value =
-      on_load(in[offset_of(at, near_index(x, at.extent.x), near_index(y, at.extent.y), z)]);
-  return is_zero(x, at.extent.x) || is_zero(y, at.extent.y) ? 0 : value;
+FUNCTION Cell cell_at(Layout at, int x, int y) {
+  const Cell cell = {
+      offset_of(at, near_index(x, at.extent.x), near_index(y, at.extent.y), at.start.z),
+      is_zero(x, at.extent.x) || is_zero(y, at.extent.y)};
+  return cell;
+}
+
+#define voxel_at(cell, slice) load_voxel(in, cell, slice HOOK_ARGUMENTS)
+
+FUNCTION Real load_voxel(GLOBAL const In* in, Cell cell, Offset slice HOOK_PARAMETERS) {
+  const Real value = on_load(in[cell.place + slice]);
+  return cell.is_zero ? 0 : value;
 }
 
 FUNCTION Real difference(Real before, Real centre, Real after) {
@@ -37,33 +48,38 @@ KERNEL void derivative(TILES, const Factors factors) {
   const int z0 = out_at.start.z + group.z * DEPTH;
   if (x >= out_at.end.x || y >= out_at.end.y) return;
 
-  // Slices past the end repeat the last one: with no branch between them, the loads overlap.
+  const Cell own = cell_at(in_at, x, y);
+  const Cell sides[4] = {cell_at(in_at, x - 1, y), cell_at(in_at, x + 1, y),
+                         cell_at(in_at, x, y - 1), cell_at(in_at, x, y + 1)};
+  // Slices past the halo repeat it: with no branch between them, the loads overlap.
+  Offset slices[DEPTH + 2];
   Real column[DEPTH + 2];
   UNROLL
   for (int i = 0; i < DEPTH + 2; ++i) {
     const int z = DIMENSION == 3 ? min(z0 + i - 1, out_at.end.z) : z0;
-    const Real value = voxel_at(x, y, near_index(z, in_at.extent.z));
+    slices[i] = (near_index(z, in_at.extent.z) - in_at.start.z) * (Offset)in_at.slice;
+    const Real value = voxel_at(own, slices[i]);
     column[i] = is_zero(z, in_at.extent.z) ? 0 : value;
   }
   Real slopes[DEPTH][3];
   UNROLL
   for (int i = 0; i < DEPTH; ++i) {
-    const int z = min(z0 + i, out_at.end.z - 1);
+    const Offset slice = slices[i + 1];
     const Real centre = column[i + 1];
     slopes[i][0] =
-        factors.scale[0] * difference(voxel_at(x - 1, y, z), centre, voxel_at(x + 1, y, z));
+        factors.scale[0] * difference(voxel_at(sides[0], slice), centre, voxel_at(sides[1], slice));
     slopes[i][1] =
-        factors.scale[1] * difference(voxel_at(x, y - 1, z), centre, voxel_at(x, y + 1, z));
+        factors.scale[1] * difference(voxel_at(sides[2], slice), centre, voxel_at(sides[3], slice));
     slopes[i][2] =
         DIMENSION == 3 ? factors.scale[2] * difference(column[i], centre, column[i + 2]) : 0;
   }
 
+  GLOBAL Out* voxel = out + offset_of(out_at, x, y, z0);
   UNROLL
-  for (int i = 0; i < DEPTH; ++i) {
+  for (int i = 0; i < DEPTH; ++i, voxel += out_at.slice) {
     const int z = z0 + i;
     if (z >= out_at.end.z) continue;
     const Real* d = slopes[i];
-    GLOBAL Out* voxel = out + offset_of(out_at, x, y, z);
     if (KIND == kind_laplacian) *voxel = on_store(d[0] + d[1] + d[2], x, y, z, 0);
     if (KIND == kind_magnitude) {
       // Scaled down where the squares would overflow, as beside the far value of a distance map.
