@@ -52,10 +52,10 @@ void pack_bits(Gpu& gpu, const Tile& mask, const Tile& words) {
   gpu.launch(packing_kernel(false, false), word_grid(mask.box), mask, words);
 }
 
-bool pack_if_binary(Gpu& gpu, const Tile& mask, const Tile& words, bool inverts) {
-  const Buffer is_grey = gpu.table(std::vector<Word>{0});
+Buffer pack_bits_checking(Gpu& gpu, const Tile& mask, const Tile& words, bool inverts) {
+  Buffer is_grey = gpu.table(std::vector<Word>{0});
   gpu.launch(packing_kernel(true, inverts), word_grid(mask.box), mask, words, is_grey);
-  return gpu.read<Word>(is_grey)[0] == 0;
+  return is_grey;
 }
 
 }  // namespace voxlane

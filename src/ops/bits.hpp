@@ -20,10 +20,11 @@ inline int64_t word_count(const Box& box) {
   return Box::whole(word_counts(box)).count();
 }
 
-/// An item for each word, and `spares` more at both ends of each row and of each group.
-inline Grid word_grid(const Box& box, int64_t word_cost = 512, int64_t spares = 0) {
-  const int64_t items = word_count(box) + 2 * spares * box.size[1] * box.size[2];
-  return {{divide_up(items, group_size - 2 * spares), 1, 1}, word_cost * group_size};
+/// An item for each word, and spares at both ends of each group and of each row.
+inline Grid word_grid(const Box& box, int64_t word_cost = 512, int64_t group_spares = 0,
+                      int64_t row_spares = 0) {
+  const int64_t items = word_count(box) + 2 * row_spares * box.size[1] * box.size[2];
+  return {{divide_up(items, group_size - 2 * group_spares), 1, 1}, word_cost * group_size};
 }
 
 /// A uint8 image that is 0 where `image` is. Throws Error for a vector image.
@@ -35,8 +36,8 @@ void pack_row(const Tile& mask, Index first, int64_t count, Word* words);
 /// Packs the box of a uint8 tile into `words`, which has word_counts.
 void pack_bits(Gpu& gpu, const Tile& mask, const Tile& words);
 
-/// The same, with the zeros as the set bits if it `inverts`. It waits to tell whether every voxel
-/// was 0 or 1.
-bool pack_if_binary(Gpu& gpu, const Tile& mask, const Tile& words, bool inverts);
+/// The same, with the zeros as the set bits if it `inverts`. Gives a table of one Word, which the
+/// kernel sets if a voxel is over 1.
+Buffer pack_bits_checking(Gpu& gpu, const Tile& mask, const Tile& words, bool inverts);
 
 }  // namespace voxlane

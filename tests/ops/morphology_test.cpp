@@ -95,6 +95,8 @@ void add_grey_morphology(CaseList& list) {
   list.push_back(morphology_case("extra_with_nan", spoilt, "erode", {"ball", {1, 1, 1}}));
   list.push_back(morphology_case("extra_with_nan", spoilt, "dilate", {"box", {0, 6, 0}}));
   list.push_back(morphology_case("extra", noise({{37, 53, 12}}), "dilate", {"box", {5, 5, 5}}));
+  list.push_back(morphology_case("extra", noise({{67, 7, 3}}), "close", {"box", {5, 5, 5}}));
+  list.push_back(morphology_case("extra", noise({{35, 37, 11}}), "erode", {"box", {4, 3, 4}}));
   list.push_back(morphology_case("extra", noise({{35, 19, 7}}), "dilate", {"ball", {12, 8, 12}}));
   list.push_back(morphology_case("extra", noise({{9, 7, 5}}), "erode", {"ball", {13, 9, 10}}));
   list.push_back(morphology_case("extra", noise({{5, 4, 3}}), "open", {"box", {7, 6, 4}}));

@@ -182,8 +182,7 @@ KERNEL void write_labels(TILES, GLOBAL u32* sets, const Layout sets_at, INPUT(u3
     labels[local_id()][i] = labels_before + totals[totals_at.first + root / 16 / GROUP_SIZE] +
                             (counted >> 16) + popcount(counted & up_to(root & 15));
   }
-  STORE_WORDS(
-      word, words[item] >> own_bit() & 1 ? labels[item][place_in_word(words[item], own_bit())] : 0);
+  STORE_WORDS(word, words[item] >> bit & 1 ? labels[item][place_in_word(words[item], bit)] : 0);
 }
 
 #endif

@@ -1,4 +1,5 @@
-// See ColumnDistance. An item has one chunk of a line.
+// See ColumnDistance. An item has one chunk of a line. The chunks that it tries, the sources, lie
+// half a chunk earlier: two of them then settle all distances up to that half.
 //
 // Given: AXIS, CHUNK.
 
@@ -17,6 +18,9 @@ FUNCTION Offset line_start(Layout at, Int3 chunk) {
   return offset_of(at, at.start.x + chunk.x, at.start.y + (AXIS == 1 ? 0 : chunk.y),
                    at.start.z + (AXIS == 2 ? 0 : chunk.z));
 }
+
+// The first voxel of a source. The line's first would start before the line, and is moved into it.
+#define source_start(source) max((source) * CHUNK - CHUNK / 2, 0)
 
 FUNCTION float squared(float steps, float spacing) {
   return (steps * spacing) * (steps * spacing);
@@ -37,7 +41,8 @@ KERNEL void chunk_minima(TILES, OUTPUT(float, gaps), const float spacing) {
   float least = INFINITY;
   UNROLL
   for (int i = 0; i < CHUNK; ++i) {
-    least = fmin(least, in[min(along(own) * CHUNK + i, along(in_at.end) - 1) * step_of(in_at)]);
+    least =
+        fmin(least, in[min(source_start(along(own)) + i, along(in_at.end) - 1) * step_of(in_at)]);
   }
   out[offset_of(out_at, own.x, own.y, own.z)] = least;
 }
@@ -46,17 +51,15 @@ KERNEL void chunk_minima(TILES, OUTPUT(float, gaps), const float spacing) {
 
 // Given too: TAKES_ROOT.
 
-typedef struct ALIGNED(16) {
-  float at[4];
-} Quad;
+typedef QUAD_OF(float) Quad;
 
 // Squares are in the order of their bits, and Hopper takes the least of three integers at once.
 FUNCTION float lower(float a, float b) {
   return float_from_bits(min(bits_of_float(a), bits_of_float(b)));
 }
 
-// `gaps` points at the square of the steps from this item's own chunk to the one at `first`. Gives
-// the largest of the results so far.
+// `gaps` points at the square of the steps from this item's own chunk to the source at `first`.
+// Gives the largest of the results so far.
 FUNCTION float try_chunk(float* best, GLOBAL const In* in, Layout at, Offset line, int first,
                          GLOBAL const float* gaps) {
   // Past its end a line repeats the last voxel, which is then too far to win.
@@ -84,54 +87,57 @@ FUNCTION float try_chunk(float* best, GLOBAL const In* in, Layout at, Offset lin
   return worst;
 }
 
-FUNCTION bool may_win(const float* best, float least, int apart, GLOBAL const float* gaps) {
-  GLOBAL const float* to_edge = gaps + (apart < 0 ? CHUNK - 1 : 0);
+// For a source that lies wholly before or after the chunk. `gaps` leads to its nearest voxel.
+FUNCTION bool may_win(const float* best, float least, GLOBAL const float* gaps) {
   bool wins = false;
   UNROLL
-  for (int i = 0; i < CHUNK; ++i) wins |= least + to_edge[-i] < best[i];
-  return wins || apart == 0;
+  for (int i = 0; i < CHUNK; ++i) wins |= least + gaps[-i] < best[i];
+  return wins;
 }
 
 KERNEL void column_distance(TILES, INPUT(float, minima), INPUT(float, gaps), const float spacing,
                             const float no_distance) {
   const Int3 own = own_chunk(grid);
   const int chunk = along(own);
-  const int chunks = along(minima_at.end);
-  if (own.x >= minima_at.end.x || chunk >= chunks) return;
+  const int last = along(minima_at.end) - 1;
+  if (own.x >= minima_at.end.x || chunk >= last) return;
   const Offset line = line_start(in_at, own);
   const Offset line_minima = line_start(minima_at, own);
-#define least_in(other) minima[line_minima + (other) * step_of(minima_at)]
-#define gaps_for(apart) (gaps + ((Offset)gaps_at.first + (chunks + (apart)) * CHUNK))
-#define gap_to(apart) squared(max((apart) * CHUNK - CHUNK + 1, 0), spacing)
-  const int reach = max(chunk, chunks - 1 - chunk);
+#define least_in(source) minima[line_minima + (source) * step_of(minima_at)]
+#define gaps_for(voxel) (gaps + ((Offset)gaps_at.first + (last + 1 - chunk) * CHUNK + (voxel)))
+  // Sources `chunk` and `chunk + 1` overlap this one, and are 0 away.
+#define gap_to(away) squared(max((away) * CHUNK - CHUNK / 2 + 1, 0), spacing)
+  const int reach = max(chunk, last - 1 - chunk);
 
-  // The most promising chunk comes first, so that the rest have a bound to beat.
-  int promising = 0;
-  float promise = least_in(chunk) + squared(CHUNK, spacing);
-  for (int apart = 1; apart <= reach && squared((apart + 1) * CHUNK, spacing) < promise; ++apart) {
-    const float gap = squared((apart + 1) * CHUNK, spacing);
-    const float before = least_in(max(chunk - apart, 0)) + gap;
-    const float after = least_in(min(chunk + apart, chunks - 1)) + gap;
-    if (fmin(before, after) < promise) promising = before < after ? -apart : apart;
-    promise = fmin(promise, fmin(before, after));
+  // The most promising source comes first, so that the rest have a bound to beat.
+  int promising = chunk;
+  float promise = INFINITY;
+  for (int away = 0; away <= reach && gap_to(away + 1) < promise; ++away) {
+    const int before = max(chunk - away, 0), after = min(chunk + 1 + away, last);
+    const float nearer = fmin(least_in(before), least_in(after)) + gap_to(away + 1);
+    if (nearer < promise) promising = least_in(before) < least_in(after) ? before : after;
+    promise = fmin(promise, nearer);
   }
 
   float best[CHUNK];
   UNROLL
   for (int i = 0; i < CHUNK; ++i) best[i] = INFINITY;
-  // Turns go 0, -1, 1, -2, 2. Items look for their next chunks apart, and then try them together.
-  int turn = 0;
-  for (int apart = promising; turn <= 2 * reach + 1 && promise < INFINITY;) {
-    const float worst = try_chunk(best, in, in_at, line, (chunk + apart) * CHUNK, gaps_for(apart));
-    for (; turn <= 2 * reach; ++turn) {
-      const int away = (turn + 1) / 2;
-      apart = turn % 2 ? -away : away;
-      if (gap_to(away) >= worst) turn = 2 * reach;
-      if (apart == promising || (u32)(chunk + apart) >= (u32)chunks) continue;
-      const float least = least_in(chunk + apart);
-      if (least + gap_to(away) < worst && may_win(best, least, apart, gaps_for(apart))) break;
+  // Turns go outwards, before and after. Items look for their next sources apart, and then try
+  // them together.
+  const int turns = 2 * reach + 2;
+  for (int turn = 0, source = promising; turn <= turns && promise < INFINITY; ++turn) {
+    const int start = source_start(source);
+    const float worst = try_chunk(best, in, in_at, line, start, gaps_for(start));
+    for (; turn < turns; ++turn) {
+      const int away = turn / 2;
+      source = turn % 2 ? chunk + 1 + away : chunk - away;
+      if (gap_to(away) >= worst) turn = turns - 1;
+      if (source == promising || (u32)source > (u32)last) continue;
+      const float least = least_in(source);
+      if (least + gap_to(away) >= worst) continue;
+      const int nearest = source * CHUNK + (source > chunk ? -CHUNK / 2 : CHUNK / 2 - 1);
+      if (away == 0 || may_win(best, least, gaps_for(nearest))) break;
     }
-    ++turn;
   }
 
   const int x = out_at.start.x + own.x;
@@ -141,8 +147,8 @@ KERNEL void column_distance(TILES, INPUT(float, minima), INPUT(float, gaps), con
     const int y = AXIS == 1 ? chunk * CHUNK + i : out_at.start.y + own.y;
     const int z = AXIS == 2 ? chunk * CHUNK + i : out_at.start.z + own.z;
     if (chunk * CHUNK + i >= along(out_at.end)) continue;
-    // The root of 0 takes a slow path. No other square is as small as this.
-    const float root = fmin(sqrt(fmax(best[i], 5e-31f)), best[i] > 0 ? no_distance : 0);
+    // Only 0 and infinity are not usual, and fmin passes over NaN.
+    const float root = fmin(sqrt_of_usual(best[i]), best[i] > 0 ? no_distance : 0);
     out[first + i * step_of(out_at)] = on_store(TAKES_ROOT ? root : best[i], x, y, z, 0);
   }
 }

@@ -23,13 +23,13 @@ void RowDistance::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output
 
 int64_t ColumnDistance::scratch_bytes(const Box& output, bool on_gpu) const {
   if (!on_gpu) return 0;
-  return (gap_count(output) + Box::whole(chunk_counts(output)).count()) * int64_t{sizeof(float)};
+  return (gap_count(output) + Box::whole(source_counts(output)).count()) * int64_t{sizeof(float)};
 }
 
 void ColumnDistance::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
   const Tile input = inputs[0].window(output.box);
   const Tile gaps = gpu.scratch(PixelType::float32, {gap_count(output.box), 1, 1});
-  const Tile minima = gpu.scratch(PixelType::float32, chunk_counts(output.box));
+  const Tile minima = gpu.scratch(PixelType::float32, source_counts(output.box));
   const auto kernel = [&](std::string_view name) {
     return Kernel("ops/distance/column_distance.cl", name)
         .define("AXIS", axis)
@@ -37,8 +37,9 @@ void ColumnDistance::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& out
   };
   Index block{32, 1, 1};
   block[axis] = group_size / 32;
-  const Index groups = minima.box.block_counts(block);
-  gpu.launch(kernel("chunk_minima"), {groups}, input, minima, gaps, spacing);
+  const Index groups = Box::whole(chunk_counts(output.box)).block_counts(block);
+  gpu.launch(kernel("chunk_minima"), {minima.box.block_counts(block)}, input, minima, gaps,
+             spacing);
   gpu.launch(kernel("column_distance").define("TAKES_ROOT", takes_root ? 1 : 0),
              {groups, group_size * (4096 + 8 * output.box.size[axis])}, input, output, minima, gaps,
              spacing, no_distance);

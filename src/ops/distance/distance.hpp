@@ -53,8 +53,15 @@ struct ColumnDistance final : DistancePass {
     return box.block_counts({1, axis == 1 ? gpu_chunk : 1, axis == 2 ? gpu_chunk : 1});
   }
 
-  /// A GPU looks up the squares of the steps, forwards and back, along a line of whole chunks.
-  int64_t gap_count(const Box& box) const { return 2 * round_up(box.size[axis], gpu_chunk); }
+  /// The chunks that a GPU tries lie half a chunk earlier, so a line has one more of them.
+  Index source_counts(const Box& box) const {
+    Index counts = chunk_counts(box);
+    ++counts[axis];
+    return counts;
+  }
+
+  /// It looks up the squares of the steps, forwards and back, along a line of those.
+  int64_t gap_count(const Box& box) const { return 2 * gpu_chunk * source_counts(box)[axis]; }
 
   bool takes_root;
 };

@@ -2,7 +2,7 @@
 
 #define FAR (1 << 28)
 
-typedef struct {
+typedef struct ALIGNED(16) {
   u32 bits;
   // The nearest set bits in other words, counted from this word's first.
   int before, after;
@@ -11,9 +11,11 @@ typedef struct {
 FUNCTION float squared_distance(Nearby word, int bit, float spacing) {
   const u32 below = word.bits << (31 - bit);
   const u32 above = word.bits >> bit;
-  const int steps = min(below != 0 ? (int)clz(below) : bit - word.before,
-                        above != 0 ? lowest_bit(above) : word.after - bit);
-  return steps < FAR / 2 ? (steps * spacing) * (steps * spacing) : INFINITY;
+  const int back = clz(below), ahead = popcount(~above & (above - 1));
+  const int steps =
+      min(back < 32 ? back : bit - word.before, ahead < 32 ? ahead : word.after - bit);
+  const float length = steps * spacing;
+  return length * (steps < FAR / 2 ? length : INFINITY);
 }
 
 KERNEL void row_distance(TILES, const float spacing) {
@@ -28,5 +30,5 @@ KERNEL void row_distance(TILES, const float spacing) {
     if (own[i] != 0) nearby.after = 32 * i + lowest_bit(own[i]);
   }
   words[local_id()] = nearby;
-  STORE_WORDS(word, squared_distance(words[item], own_bit(), spacing));
+  STORE_WORDS(word, squared_distance(words[item], bit, spacing));
 }

@@ -1,40 +1,44 @@
-// Dilates by a small shape in one pass. A group owns 32 by TILE_Y voxels and marches along z. An
-// item takes the maximum of each layer of the shape from the slice in local memory, and merges it
-// into the partial results of the slices that it belongs to.
+// Dilates by a small shape in one pass. A group owns TILE_X by TILE_Y voxels and marches along z.
+// An item takes the maximum of each layer of the shape from the slice in local memory, and merges
+// it into the partial results of the slices that it belongs to.
 //
-// Given: what keys.cl needs, RX, RY, RZ, ROWS (an item's voxels along y), IS_BOX, and for a ball
-// MERGE_RUNS.
+// Given: what keys.cl needs, RX, RY, RZ, TILE_X, ROWS (an item's voxels along y), IS_BOX, and for a
+// ball MERGE_RUNS.
 
-#define TILE_Y (GROUP_SIZE / 32 * ROWS)
+#define TILE_Y (GROUP_SIZE / TILE_X * ROWS)
 #define STAGED_ROWS (TILE_Y + 2 * RY)
-#define PITCH (32 + 2 * RX)
+#define PITCH (TILE_X + 2 * RX)
 #define FETCHES ((PITCH * STAGED_ROWS + GROUP_SIZE - 1) / GROUP_SIZE)
 #define HALF (FETCHES * GROUP_SIZE)
 
 #if IS_BOX
 
-#define RUN 8
-#define WIDE_PITCH 33
+#define RUN (TILE_X / 4)
+#define WIDE_PITCH (TILE_X + 1)
 
-// Each of the first `count` keys becomes the highest of the 2 radius + 1 from it on. Neighbouring
-// windows share the maxima of three.
+// Each of the first `count` keys becomes the highest of the 2 radius + 1 from it on. The windows of
+// a batch meet at its last key, and share the maxima up to that and from there on.
 FUNCTION void slide_window(Key* keys, int count, int radius) {
   UNROLL
-  for (int i = 0; radius > 0 && i < count + 2 * radius - 2; ++i) {
-    keys[i] = max(keys[i], max(keys[i + 1], keys[i + 2]));
-  }
-  UNROLL
-  for (int i = 0; i < count; ++i) {
+  for (int first = 0; first < count; first += 2 * radius + 1) {
+    const int last = at_most(first + 2 * radius, count - 1);
     UNROLL
-    for (int k = 3; k <= 2 * radius; k += 3)
-      keys[i] = max(keys[i], keys[i + at_most(k, 2 * radius - 2)]);
+    for (int i = last + 1; i <= first + 2 * radius; ++i) keys[last] = max(keys[last], keys[i]);
+    UNROLL
+    for (int i = last - 1; i >= first; --i) keys[i] = max(keys[i], keys[i + 1]);
+    Key ahead = LOWEST_KEY;
+    UNROLL
+    for (int i = first + 1; i <= last; ++i) {
+      ahead = max(ahead, keys[i + 2 * radius]);
+      keys[i] = max(keys[i], ahead);
+    }
   }
 }
 
 // Along x into the second half of `staged`, and from there along y.
 FUNCTION void find_layers(LOCAL Key* staged, int x, int y, Key (*layers)[RZ + 1]) {
   LOCAL Key* wide = staged + HALF;
-  if (local_id() < STAGED_ROWS * (32 / RUN)) {
+  if (local_id() < STAGED_ROWS * (TILE_X / RUN)) {
     const int row = local_id() % STAGED_ROWS;
     const int start = local_id() / STAGED_ROWS * RUN;
     Key keys[RUN + 2 * RX];
@@ -50,10 +54,18 @@ FUNCTION void find_layers(LOCAL Key* staged, int x, int y, Key (*layers)[RZ + 1]
   for (int i = 0; i < ROWS + 2 * RY; ++i) keys[i] = wide[(y + i) * WIDE_PITCH + x];
   slide_window(keys, ROWS, RY);
   UNROLL
-  for (int row = 0; row < ROWS; ++row) {
-    UNROLL
-    for (int z = 0; z <= RZ; ++z) layers[row][z] = keys[row];
+  for (int row = 0; row < ROWS; ++row) layers[row][0] = keys[row];
+}
+
+// All layers are the same, so a partial result takes three slices at once, and waits in between.
+FUNCTION void merge_layers(Key* partial, const Key* layers) {
+  const Key three = max(layers[0], max(partial[0], partial[at_most(RZ, 1)]));
+  UNROLL
+  for (int k = 2 * RZ; k > 0; --k) {
+    const bool takes = k % 3 == 2 || k == 2 * RZ;
+    partial[k] = k == 2 ? three : takes ? max(partial[k - 1], three) : partial[k - 1];
   }
+  partial[0] = layers[0];
 }
 
 #else
@@ -80,13 +92,20 @@ FUNCTION void find_layers(LOCAL const Key* staged, int x, int y, Key (*layers)[R
   }
 }
 
+FUNCTION void merge_layers(Key* partial, const Key* layers) {
+  UNROLL
+  for (int k = 2 * RZ; k > 0; --k)
+    partial[k] = max(partial[k - 1], layers[k < RZ ? RZ - k : k - RZ]);
+  partial[0] = layers[RZ];
+}
+
 #endif
 
 KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
   // A ball's slices take turns in two halves, which spares a barrier.
   SHARED ALIGNED(16) Key staged[2 * HALF + STAGED_ROWS];
   const int item = local_id();
-  const Int3 first = block_start(grid, out_at, 32, TILE_Y, depth);
+  const Int3 first = block_start(grid, out_at, TILE_X, TILE_Y, depth);
   const int z1 = min(first.z + depth, out_at.end.z);
 
   // Cells that no output needs repeat one that is needed.
@@ -105,8 +124,8 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
 #define slice_at(index) \
   ((min(max((index) + shift.z, 0), in_at.extent.z - 1) - in_at.start.z) * (Offset)in_at.slice)
 
-  const int x = first.x + item % 32;
-  const int y = first.y + item / 32 * ROWS;
+  const int x = first.x + item % TILE_X;
+  const int y = first.y + item / TILE_X * ROWS;
   const int rows = x < out_at.end.x ? out_at.end.y - y : 0;
   Key partial[ROWS][2 * RZ + 1] = {{0}};
   In fetched[FETCHES];
@@ -115,7 +134,8 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
 
   for (int z = first.z - RZ; z < z1 + RZ; ++z) {
     LOCAL Key* slice = staged + (IS_BOX ? 0 : z & 1) * HALF;
-    const u32 absent = (u32)(z + shift.z) < (u32)in_at.extent.z ? beyond : ~0u;
+    // A box that reaches beyond the image holds the voxels that are repeated there.
+    const u32 absent = IS_BOX ? 0 : (u32)(z + shift.z) < (u32)in_at.extent.z ? beyond : ~0u;
     UNROLL
     for (int i = 0; i < FETCHES; ++i) {
       slice[item + i * GROUP_SIZE] = absent >> i & 1 ? LOWEST_KEY : key_of(on_load(fetched[i]));
@@ -129,11 +149,7 @@ KERNEL void dilate_marching(TILES, const Int3 shift, const int depth) {
     find_layers(slice, x - first.x, y - first.y, layers);
     UNROLL
     for (int row = 0; row < ROWS; ++row) {
-      UNROLL
-      for (int k = 2 * RZ; k > 0; --k) {
-        partial[row][k] = max(partial[row][k - 1], layers[row][k < RZ ? RZ - k : k - RZ]);
-      }
-      partial[row][0] = layers[row][RZ];
+      merge_layers(partial[row], layers[row]);
       if (z < first.z + RZ || row >= rows) continue;
       out[offset_of(out_at, x, y + row, z - RZ)] =
           on_store(value_of(partial[row][2 * RZ]), x, y + row, z - RZ, 0);

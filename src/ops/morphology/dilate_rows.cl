@@ -9,7 +9,7 @@
 #define own_cell() (local_id() + i * GROUP_SIZE)
 
 typedef struct ALIGNED(16) {
-  int spread, y, z, rows;
+  int y, z, spread, rows;
 } Move;
 
 KERNEL void dilate_rows(TILES, const Int3 shift, const int radius,

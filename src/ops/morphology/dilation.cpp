@@ -25,7 +25,7 @@ std::vector<Dilation::Move> Dilation::moves(const Index& extent, bool quadrant) 
   std::vector<std::vector<Move>> rows_by_width(radius[0] + 1);
   for (int z = quadrant ? 0 : -reach(2); z <= reach(2); ++z) {
     for (int y = quadrant ? 0 : -reach(1); y <= reach(1); ++y) {
-      if (const int width = half_width(y, z); width >= 0) rows_by_width[width].push_back({0, y, z});
+      if (const int width = half_width(y, z); width >= 0) rows_by_width[width].push_back({y, z});
     }
   }
   std::vector<Move> all;
@@ -35,7 +35,7 @@ std::vector<Dilation::Move> Dilation::moves(const Index& extent, bool quadrant) 
     while (next > 0 && rows_by_width[next].empty()) --next;
     // Three runs of 2 done + 1 voxels leave no gap at this distance.
     for (int done = 0; done < width - std::max(next, 0); done += all.back().spread) {
-      all.push_back({std::min(2 * done + 1, width - next - done), 0, 0});
+      all.push_back({0, 0, std::min(2 * done + 1, width - next - done)});
     }
     width = next;
   }

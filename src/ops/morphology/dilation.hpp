@@ -20,7 +20,7 @@ struct Dilation final : Op {
   /// The rows of a shape are merged from the widest to the narrowest, and what is merged is spread
   /// along x in between, so that each row is read once. A move with no `spread` merges a row.
   struct Move {
-    std::int32_t spread, y, z;
+    std::int32_t y, z, spread = 0;
     /// How many moves that merge a row start here.
     std::int32_t rows = 0;
   };

@@ -72,7 +72,7 @@ class BlockDilation {
   void by_moves(const Cpu& cpu, std::span<const Dilation::Move> moves) {
     std::vector<int64_t> offsets;
     int64_t moved = 0;
-    for (const auto& [spread, y, z, rows] : moves) {
+    for (const auto& [y, z, spread, rows] : moves) {
       moved += spread;
       offsets.push_back(staged_.step({moved - op_.radius[0], y, z}));
     }

@@ -22,16 +22,23 @@ Kernel dilation_kernel(const Dilation& op, std::string_view name) {
 bool dilate_bits(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const Tile mask = input.window(op.input_box(0, output.box, input.extent));
   const Tile words = gpu.scratch(PixelType::uint32, word_counts(mask.box));
-  if (!pack_if_binary(gpu, mask, words, op.keys.descends)) return false;
   KernelInt3 to_words = as_int3(op.shift);
   for (int axis = 0; axis < 3; ++axis) to_words[axis] -= static_cast<int>(mask.box.start[axis]);
   const std::vector moves = op.moves(input.extent, true);
+  // Rows that start and end with the mask's have no word beyond them to read.
+  const bool spans_mask =
+      output.box.start[0] + to_words[0] == 0 && output.box.size[0] == mask.box.size[0];
+  const int row_spares = spans_mask ? 0 : 1;
+  // The host waits only before and after both kernels, so that the GPU is not idle between them.
+  const Buffer table = gpu.table(moves);
+  const Buffer is_grey = pack_bits_checking(gpu, mask, words, op.keys.descends);
   gpu.launch(Kernel("ops/morphology/dilate_bits.cl", "dilate_bits")
                  .include("ops/bits.cl")
                  .define("INVERTS", op.keys.descends ? 1 : 0),
-             word_grid(output.box, 512 + 32 * std::ssize(moves), 1), words, output, to_words,
-             as_int3(op.radius), gpu.table(moves), static_cast<int>(moves.size()));
-  return true;
+             word_grid(output.box, 512 + 32 * std::ssize(moves), 1, row_spares), words, output,
+             to_words, as_int3(op.radius), table, static_cast<int>(moves.size()), is_grey,
+             row_spares);
+  return gpu.read<Word>(is_grey)[0] == 0;
 }
 
 /// dilate_marching.cl's MERGE_RUNS: a run widens in each row that an item reads, and goes into the
@@ -54,26 +61,36 @@ std::string run_merging_code(const Dilation& op, int64_t rows) {
   return code;
 }
 
-/// An item's voxels along y: fewer where partial results fill its registers, and more where the
-/// halo costs most. Chosen by timing on Hopper.
-int64_t marching_rows(const Dilation& op) {
-  const int64_t key_bytes = op.keys.kernel_key_bytes();
-  if (op.shape == Shape::box && op.radius == Index{5, 5, 5} && key_bytes == 4) return 6;
-  return (std::ranges::max(op.radius) <= 5 ? 16 : 8) / key_bytes;
+/// How dilate_marching.cl shares out its work.
+struct MarchingShare {
+  int64_t tile_x, rows;
+  int groups_per_unit;
+};
+
+/// An item has fewer rows where partial results fill its registers, and more where the halo costs
+/// most. Small shapes leave room for more groups, to wait for memory. Chosen by timing on an H100.
+MarchingShare marching_share(const Dilation& op) {
+  const int64_t largest = std::ranges::max(op.radius);
+  if (op.keys.kernel_key_bytes() == 8) return {32, largest <= 5 ? 2 : 1, 2};
+  const bool is_box = op.shape == Shape::box;
+  if (is_box && op.radius == Index{5, 5, 5}) return {64, 6, 2};
+  if (largest <= 1) return {32, 4, 4};
+  if (largest <= (is_box ? 4 : 3)) return {32, 4, 3};
+  return {32, largest <= 5 ? 4 : 2, 2};
 }
 
 void dilate_marching(Gpu& gpu, const Dilation& op, const Tile& input, const Tile& output) {
   const auto [rx, ry, rz] = op.radius;
-  const int64_t rows = marching_rows(op);
-  constexpr int groups_per_unit = 2;
+  const auto [tile_x, rows, groups_per_unit] = marching_share(op);
   const bool is_box = op.shape == Shape::box;
-  const Index tiles = output.box.block_counts({32, group_size / 32 * rows, 1});
+  const Index tiles = output.box.block_counts({tile_x, group_size / tile_x * rows, 1});
   const int64_t depth =
       march_depth(tiles[2], 2 * rz, tiles[0] * tiles[1], int64_t{gpu.units()} * groups_per_unit);
   gpu.launch(dilation_kernel(op, "dilate_marching")
                  .define("RX", rx)
                  .define("RY", ry)
                  .define("RZ", rz)
+                 .define("TILE_X", tile_x)
                  .define("ROWS", rows)
                  .define("IS_BOX", is_box ? 1 : 0)
                  .define("MERGE_RUNS", is_box ? "" : run_merging_code(op, rows))

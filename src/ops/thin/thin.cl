@@ -118,6 +118,6 @@ KERNEL void unpack_curves(THINNING) {
   SHARED u32 curves[GROUP_SIZE];
   const WordPlace word = own_word(grid, out_at);
   curves[local_id()] = own(words);
-  STORE_WORDS(word, curves[item] >> own_bit() & 1)
+  STORE_WORDS(word, curves[item] >> bit & 1)
 }
 #endif
