@@ -1,7 +1,8 @@
-// A function of each voxel's Hessian; see measure.hpp. An item marches DEPTH voxels along z.
+// A function of each voxel's Hessian; see measure.hpp. An item has ROWS voxels along y, and
+// marches along z.
 //
 // Given: Real, KIND, DIMENSION, EXTENTS (how many eigenvalues are small), DIFFERENCES, WITH_SCALE,
-// WITH_DIRECTION, DIRECTED, TILE_X, DEPTH.
+// WITH_DIRECTION, DIRECTED, TILE_X, ROWS.
 
 enum { kind_eigenvalues, kind_norm, kind_frangi, kind_sato };
 
@@ -102,76 +103,96 @@ typedef struct {
   Real value, x, y, xx, xy, yy;
 } InSlice;
 
-// The nine voxels lie at `cells` in the tile's first slice.
-FUNCTION InSlice differences_at(GLOBAL const In* in, Layout at, const Offset* cells, int z) {
-  Real v[3][3];
+// For an item's voxels. With the rows before and after, they lie at `cells` in the first slice.
+FUNCTION void find_differences(GLOBAL const In* in, Layout at, const Offset* cells, int z,
+                               InSlice* rows) {
+  Real all[ROWS + 2][3];
   UNROLL
-  for (int i = 0; i < 9; ++i) v[i / 3][i % 3] = in[cells[i] + (z - at.start.z) * (Offset)at.slice];
-  const Real centre = v[1][1];
-  const InSlice all = {centre,
-                       v[1][2] - v[1][0],
-                       v[2][1] - v[0][1],
-                       (v[1][2] - centre) + (v[1][0] - centre),
-                       (v[2][2] - v[2][0]) - (v[0][2] - v[0][0]),
-                       (v[2][1] - centre) + (v[0][1] - centre)};
-  return all;
+  for (int i = 0; i < 3 * (ROWS + 2); ++i) {
+    all[i / 3][i % 3] = in[cells[i] + (z - at.start.z) * (Offset)at.slice];
+  }
+  UNROLL
+  for (int row = 0; row < ROWS; ++row) {
+    const Real *before = all[row], *own = all[row + 1], *after = all[row + 2];
+    const InSlice found = {own[1],
+                           own[2] - own[0],
+                           after[1] - before[1],
+                           (own[2] - own[1]) + (own[0] - own[1]),
+                           (after[2] - after[0]) - (before[2] - before[0]),
+                           (after[1] - own[1]) + (before[1] - own[1])};
+    rows[row] = found;
+  }
 }
 
-KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const Settings settings) {
-  const Int3 start = block_start(grid, out_at, TILE_X, GROUP_SIZE / TILE_X, DEPTH);
+FUNCTION void tensor_of(InSlice below, InSlice here, InSlice above, Real* tensor) {
+  tensor[0] = here.xx;
+  tensor[1] = here.xy;
+  tensor[2] = DIMENSION == 2 ? here.yy : above.x - below.x;
+  tensor[3] = here.yy;
+  tensor[4] = above.y - below.y;
+  tensor[5] = (above.value - here.value) + (below.value - here.value);
+}
+
+#define place_in(name, component) \
+  name[offset_of(name##_at, x, y, z) + (component) * (Offset)name##_at.plane]
+
+KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const Settings settings,
+                            const int depth) {
+  const Int3 start = block_start(grid, out_at, TILE_X, GROUP_SIZE / TILE_X * ROWS, depth);
   const int x = start.x + local_id() % TILE_X;
-  const int y = start.y + local_id() / TILE_X;
-  if (x >= out_at.end.x || y >= out_at.end.y) return;
+  const int first_y = start.y + local_id() / TILE_X * ROWS;
+  if (x >= out_at.end.x || first_y >= out_at.end.y) return;
   const bool reads_range = KIND == kind_frangi && settings.gamma == 0;
   const Real per_gamma = reads_range ? 2 / range[range_at.first + 1] : 1 / settings.gamma;
 
   const Int3 size = in_at.extent;
-  Offset cells[9];
+  Offset cells[3 * (ROWS + 2)];
   UNROLL
-  for (int i = 0; i < 9; ++i) {
-    cells[i] = offset_of(in_at, min(max(x + i % 3 - 1, 0), size.x - 1),
-                         min(max(y + i / 3 - 1, 0), size.y - 1), in_at.start.z);
+  for (int i = 0; i < 3 * (ROWS + 2); ++i) {
+    const int y = min(max(first_y + i / 3 - 1, 0), min(out_at.end.y, size.y - 1));
+    cells[i] = offset_of(in_at, min(max(x + i % 3 - 1, 0), size.x - 1), y, in_at.start.z);
   }
-  InSlice below, here, above;
+  InSlice below[ROWS], here[ROWS], above[ROWS];
   if (DIFFERENCES) {
-    here = differences_at(in, in_at, cells, max(start.z - 1, 0));
-    above = differences_at(in, in_at, cells, start.z);
+    find_differences(in, in_at, cells, max(start.z - 1, 0), here);
+    find_differences(in, in_at, cells, start.z, above);
   }
 
+  const int end_z = min(start.z + depth, out_at.end.z);
   UNROLL_BY(2)
-  for (int step = 0; step < DEPTH; ++step) {
-    const int z = start.z + step;
-    if (z >= out_at.end.z) break;
-    Real tensor[6];
-    if (DIFFERENCES) {
-      below = here;
-      here = above;
-      if (DIMENSION == 3) above = differences_at(in, in_at, cells, min(z + 1, size.z - 1));
-      tensor[0] = here.xx;
-      tensor[1] = here.xy;
-      tensor[2] = DIMENSION == 2 ? here.yy : above.x - below.x;
-      tensor[3] = here.yy;
-      tensor[4] = above.y - below.y;
-      tensor[5] = (above.value - here.value) + (below.value - here.value);
-    } else {
+  for (int z = start.z; z < end_z; ++z) {
+    UNROLL
+    for (int row = 0; DIFFERENCES && row < ROWS; ++row) {
+      below[row] = here[row];
+      here[row] = above[row];
+    }
+    if (DIFFERENCES && DIMENSION == 3) {
+      find_differences(in, in_at, cells, min(z + 1, size.z - 1), above);
+    }
+    // A row beyond the end is worked out and dropped, so that no branch parts it from the others.
+    Real kept[ROWS][COMPONENTS];
+    UNROLL
+    for (int row = 0; row < ROWS; ++row) {
+      const int y = min(first_y + row, out_at.end.y - 1);
+      Real tensor[6], results[5];
+      if (DIFFERENCES) tensor_of(below[row], here[row], above[row], tensor);
       UNROLL
-      for (int i = 0; i < ENTRIES; ++i) {
-        tensor[i] = in[offset_of(in_at, x, y, z) + i * (Offset)in_at.plane];
+      for (int i = 0; !DIFFERENCES && i < ENTRIES; ++i) tensor[i] = place_in(in, i);
+      UNROLL
+      for (int i = 0; i < COMPONENTS; ++i)
+        kept[row][i] = settings.follows_best != 0 ? place_in(best, i) : 0;
+      measure(tensor, per_gamma, &settings, results);
+      const bool wins = KIND == kind_eigenvalues || results[0] > kept[row][0];
+      UNROLL
+      for (int i = 0; i < COMPONENTS; ++i) kept[row][i] = wins ? results[i] : kept[row][i];
+    }
+    UNROLL
+    for (int row = 0; row < ROWS; ++row) {
+      const int y = first_y + row;
+      UNROLL
+      for (int i = 0; i < COMPONENTS; ++i) {
+        if (row == 0 || y < out_at.end.y) place_in(out, i) = on_store(kept[row][i], x, y, z, i);
       }
-    }
-    Real kept[COMPONENTS];
-    UNROLL
-    for (int i = 0; i < COMPONENTS; ++i) {
-      const Offset place = offset_of(best_at, x, y, z) + i * (Offset)best_at.plane;
-      kept[i] = settings.follows_best != 0 ? best[place] : 0;
-    }
-    Real results[5];
-    measure(tensor, per_gamma, &settings, results);
-    const bool wins = KIND == kind_eigenvalues || results[0] > kept[0];
-    UNROLL
-    for (int i = 0; i < COMPONENTS; ++i) {
-      out[offset_of(out_at, x, y, z) + i * (Offset)out_at.plane] =
-          on_store(wins ? results[i] : kept[i], x, y, z, i);
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "core/border.hpp"
 #include "core/types.hpp"
+#include "ops/march.hpp"
 
 namespace voxlane {
 
@@ -28,7 +29,16 @@ void HessianMeasure::check(std::string_view name) const {
 
 void HessianMeasure::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& output) const {
   constexpr int64_t tile_x = 64;
-  const Index block{tile_x, group_size / tile_x, takes_differences ? 32 : 1};
+  // Two rows share their loads, where there are registers for both.
+  const bool is_light = output.type == PixelType::float32 && !with_direction;
+  const int64_t rows = is_light && !scale ? 2 : 1;
+  const int groups_per_unit = is_light ? 3 : 2;
+  Index block{tile_x, group_size / tile_x * rows, 1};
+  const Index tiles = output.box.block_counts(block);
+  // Longer marches were slower on an H100.
+  constexpr int64_t deepest = 32;
+  block[2] = std::min(deepest, march_depth(tiles[2], 0, tiles[0] * tiles[1],
+                                           int64_t{gpu.units()} * groups_per_unit));
   std::vector settings{rate(alpha),      rate(beta),        gamma.value_or(0),     sign(),
                        scaled ? 1.0 : 0, scale.value_or(0), follows_best ? 1.0 : 0};
   settings.insert(settings.end(), gains.begin(), gains.end());
@@ -45,11 +55,11 @@ void HessianMeasure::run(Gpu& gpu, std::span<const Tile> inputs, const Tile& out
                    .define("WITH_DIRECTION", with_direction ? 1 : 0)
                    .define("DIRECTED", directed())
                    .define("TILE_X", tile_x)
-                   .define("DEPTH", block[2])
-                   .groups_per_unit(sizeof(Real) == 4 && !with_direction ? 4 : 2),
+                   .define("ROWS", rows)
+                   .groups_per_unit(groups_per_unit),
                {output.box.block_counts(block), 256 * Box::whole(block).count()}, inputs.back(),
                output, inputs.front(), inputs[follows_best ? 1 : 0],
-               std::vector<Real>(settings.begin(), settings.end()));
+               std::vector<Real>(settings.begin(), settings.end()), static_cast<int>(block[2]));
   });
 }
 
