@@ -103,14 +103,20 @@ typedef struct {
   Real value, x, y, xx, xy, yy;
 } InSlice;
 
-// For an item's voxels. With the rows before and after, they lie at `cells` in the first slice.
-FUNCTION void find_differences(GLOBAL const In* in, Layout at, const Offset* cells, int z,
-                               InSlice* rows) {
+// An item's voxels, to be copied whole: of a loop that copies structs from one array to another,
+// NVIDIA's OpenCL compiler keeps only the first.
+typedef struct {
+  InSlice rows[ROWS];
+} Slice;
+
+// With the rows before and after, the voxels lie at `cells` in the tile's first slice.
+FUNCTION Slice differences_at(GLOBAL const In* in, Layout at, const Offset* cells, int z) {
   Real all[ROWS + 2][3];
   UNROLL
   for (int i = 0; i < 3 * (ROWS + 2); ++i) {
     all[i / 3][i % 3] = in[cells[i] + (z - at.start.z) * (Offset)at.slice];
   }
+  Slice slice;
   UNROLL
   for (int row = 0; row < ROWS; ++row) {
     const Real *before = all[row], *own = all[row + 1], *after = all[row + 2];
@@ -120,8 +126,9 @@ FUNCTION void find_differences(GLOBAL const In* in, Layout at, const Offset* cel
                            (own[2] - own[1]) + (own[0] - own[1]),
                            (after[2] - after[0]) - (before[2] - before[0]),
                            (after[1] - own[1]) + (before[1] - own[1])};
-    rows[row] = found;
+    slice.rows[row] = found;
   }
+  return slice;
 }
 
 FUNCTION void tensor_of(InSlice below, InSlice here, InSlice above, Real* tensor) {
@@ -152,22 +159,19 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
     const int y = min(max(first_y + i / 3 - 1, 0), min(out_at.end.y, size.y - 1));
     cells[i] = offset_of(in_at, min(max(x + i % 3 - 1, 0), size.x - 1), y, in_at.start.z);
   }
-  InSlice below[ROWS], here[ROWS], above[ROWS];
+  Slice here = {{{0}}}, above = here;
   if (DIFFERENCES) {
-    find_differences(in, in_at, cells, max(start.z - 1, 0), here);
-    find_differences(in, in_at, cells, start.z, above);
+    here = differences_at(in, in_at, cells, max(start.z - 1, 0));
+    above = differences_at(in, in_at, cells, start.z);
   }
 
   const int end_z = min(start.z + depth, out_at.end.z);
   UNROLL_BY(2)
   for (int z = start.z; z < end_z; ++z) {
-    UNROLL
-    for (int row = 0; DIFFERENCES && row < ROWS; ++row) {
-      below[row] = here[row];
-      here[row] = above[row];
-    }
+    const Slice below = here;
+    here = above;
     if (DIFFERENCES && DIMENSION == 3) {
-      find_differences(in, in_at, cells, min(z + 1, size.z - 1), above);
+      above = differences_at(in, in_at, cells, min(z + 1, size.z - 1));
     }
     // A row beyond the end is worked out and dropped, so that no branch parts it from the others.
     Real kept[ROWS][COMPONENTS];
@@ -175,7 +179,7 @@ KERNEL void hessian_measure(TILES, INPUT(Real, best), INPUT(Real, range), const 
     for (int row = 0; row < ROWS; ++row) {
       const int y = min(first_y + row, out_at.end.y - 1);
       Real tensor[6], results[5];
-      if (DIFFERENCES) tensor_of(below[row], here[row], above[row], tensor);
+      if (DIFFERENCES) tensor_of(below.rows[row], here.rows[row], above.rows[row], tensor);
       UNROLL
       for (int i = 0; !DIFFERENCES && i < ENTRIES; ++i) tensor[i] = place_in(in, i);
       UNROLL
